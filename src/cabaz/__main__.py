@@ -1,0 +1,3 @@
+from cabaz.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The shopping graph, its agents and their tools."""

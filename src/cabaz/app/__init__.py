@@ -1,0 +1,1 @@
+"""What a person can do, written once for every surface."""

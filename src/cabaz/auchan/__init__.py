@@ -1,0 +1,1 @@
+"""The `Shop` for Auchan.pt: page parsers, endpoints, network guard and browser."""

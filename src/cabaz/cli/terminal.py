@@ -1,0 +1,53 @@
+"""What every command shares: help panels, the `--json` flag and safe output."""
+
+import json
+import sys
+from functools import cache
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+    from cabaz.messages import Voice
+
+SHOPPING, HOUSEHOLD, RUNS, SETUP, PROGRAMMERS = PANELS = (
+    "Shopping",
+    "Your household",
+    "Runs",
+    "Set-up and trouble",
+    "For programmers",
+)
+FAILED, BAD_INPUT, WAITING = 1, 2, 3
+
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and ask nothing.")]
+
+
+@cache
+def voice() -> "Voice":
+    from cabaz.app.settings import load_settings
+    from cabaz.messages import Voice
+
+    return Voice(load_settings().language)
+
+
+def console(*, stderr: bool = False) -> "Console":
+    """Markup is off: names from the shop stay text. Pass them through `plain` as well."""
+    from rich.console import Console
+
+    return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+
+
+def print_json(document: object) -> None:
+    """Amounts become JSON numbers; dates become ISO text."""
+    from decimal import Decimal
+
+    from pydantic_core import to_jsonable_python
+
+    def encode(value: object) -> object:
+        if isinstance(value, Decimal):
+            return int(value) if value == value.to_integral_value() else float(value)
+        return to_jsonable_python(value)
+
+    sys.stdout.write(json.dumps(document, default=encode, indent=2) + "\n")

@@ -1,0 +1,1 @@
+"""The pure domain: values in, values out. No files, no clock, no network."""

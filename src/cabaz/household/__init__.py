@@ -1,0 +1,1 @@
+"""What is remembered between runs, and the files that a household brings."""

@@ -1,0 +1,52 @@
+"""The replay shop of `../shared`, as a fixture."""
+
+import json
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import httpx
+import pytest
+
+
+class Replay:
+    def __init__(self, url, login_url, email, password):
+        self.url, self.login_url, self.email, self.password = url, login_url, email, password
+
+    def get(self, route):
+        return httpx.get(f"{self.url}/__{route}", trust_env=False).raise_for_status().json()
+
+    def post(self, route, body):
+        httpx.post(f"{self.url}/__{route}", json=body, trust_env=False).raise_for_status()
+
+    @property
+    def state(self):
+        return self.get("state")
+
+
+@contextmanager
+def running_replay(shared, *options):
+    command = [sys.executable, "-B", shared / "auchan/replay-shop", *options]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        try:
+            yield Replay(**json.loads(process.stdout.readline()))
+        finally:
+            process.kill()
+
+
+@pytest.fixture(scope="session")
+def replay_process(shared):
+    with running_replay(shared) as shop:
+        yield shop
+
+
+@pytest.fixture
+def replay(replay_process, home, monkeypatch):
+    """A shop as at start-up, with the settings pointing at it. No test may leave a violation."""
+    replay_process.post("reset", {})
+    monkeypatch.setenv("CABAZ_SHOP_URL", replay_process.url)
+    monkeypatch.setenv("CABAZ_PACE", "0")
+    monkeypatch.setenv("CABAZ_EMAIL", replay_process.email)
+    monkeypatch.setenv("CABAZ_PASSWORD", replay_process.password)
+    yield replay_process
+    assert replay_process.state["violations"] == []
