@@ -1,0 +1,88 @@
+"""The `Shop` protocol straight over a `Store`, with no browser and no network."""
+
+import asyncio
+
+from cabaz.demo.store import Store
+from cabaz.grocery.orders import Order, OrderSummary
+from cabaz.grocery.products import Product
+from cabaz.grocery.shop import Cart, CartChange, Slot, Written
+from cabaz.grocery.values import Reason
+from cabaz.runtime import Degraded, NeedsUser, Transient
+
+
+class MemoryShop:
+    cart_url = "http://practice-shop.invalid/pt/carrinho-compras"
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+
+    async def sign_in(self) -> None:
+        await self._request()
+
+    async def sign_in_by_hand(self) -> None:
+        self.store.lapsed = False
+
+    async def list_orders(self) -> list[OrderSummary]:
+        await self._request()
+        return [
+            OrderSummary(id=o.id, placed_at=o.placed_at, total=o.total, status=o.status)
+            for o in self.store.orders
+        ]
+
+    async def read_order(self, order_id: str) -> Order:
+        await self._request()
+        if order := self.store.order(order_id):
+            return order
+        raise Degraded("unknown_order", f"The shop has no order {order_id}.")
+
+    async def read_cart(self) -> Cart:
+        await self._request()
+        return self.store.read_cart()
+
+    async def set_quantity(self, change: CartChange) -> Written:
+        await self._request()
+        store, pid = self.store, change.product.pid
+        held = store.quantity(pid)
+        if held == change.quantity:
+            return Written(quantity=held, outcome="done")
+        if held != change.before:
+            return Written(quantity=held, outcome="moved")
+        if change.quantity > held and not (pid in store.products and store.products[pid].available):
+            return Written(quantity=held, outcome="unavailable")
+        # Like the real adapter, read back and ask once more when a write left no trace.
+        for _ in range(2):
+            if not store.write(pid, change.quantity):
+                raise Transient("lost_reply", "The shop did not answer. The cart may have changed.")
+            if (now := store.quantity(pid)) != held:
+                if now and change.note:
+                    store.notes[pid] = change.note
+                return Written(quantity=now, outcome="short" if now < change.quantity else "done")
+            await self._request()
+        return Written(quantity=held, outcome="short" if held else "refused")
+
+    async def search(self, query: str) -> list[Product]:
+        await self._request()
+        return self.store.search(query)[:24]
+
+    async def read_product(self, pid: str) -> Product | None:
+        await self._request()
+        return self.store.products.get(pid)
+
+    async def read_slots(self) -> list[Slot]:
+        await self._request()
+        if self.store.faults.slots_unreadable or not self.store.cart:
+            raise Degraded("slots_unreadable", "The shop did not show its delivery slots.")
+        return self.store.slots()
+
+    def take_notices(self) -> list[Reason]:
+        return []
+
+    async def close(self) -> None:
+        """There is no browser to let go of."""
+
+    async def _request(self) -> None:
+        await asyncio.sleep(0)  # as in a real request, other tasks get their turn
+        if self.store.stumbles():
+            raise Transient("shop_unavailable", "The shop is not answering.")
+        if self.store.lapsed:
+            raise NeedsUser("signed_out", "The shop has signed you out. Sign in again.")
