@@ -1,0 +1,203 @@
+"""What a product is, read from its name, badges and category.
+
+The words are in `vocabulary/kinds.toml` and `vocabulary/traits.toml`; this module knows none.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from typing import Any, Literal
+
+from cabaz.grocery.products import Product
+from cabaz.grocery.sizes import read_size, without_size
+from cabaz.grocery.terms import Phrases, Terms, entries, phrases, spelled_out, terms, word_set
+from cabaz.grocery.values import Value
+from cabaz.grocery.vocabulary import vocabulary
+
+Verdict = Literal["fine", "ask", "never"]
+
+
+class Traits(Value):
+    kind: str
+    """The noun that says what it is: "leite", "leite de coco", "pao de leite"."""
+    realm: str | None
+    """food, pet, care, home or goods. None when neither category nor name tells."""
+    features: dict[str, frozenset[str]]
+    """Like `{"lactose": {"free"}, "species": {"pork"}}`. What is not stated is absent."""
+    words: Terms
+    """Of the name, without size and idioms."""
+    telling: frozenset[str]
+    """The words that gave the kind and the features."""
+    unexplained: frozenset[str]
+    """Words that are neither kind, feature, brand nor praise: a range, or something we miss."""
+    shelf: tuple[Terms, ...]
+    """The category, from department down. Empty when it says nothing."""
+
+    def has(self, feature: str, value: str) -> bool:
+        return value in self.features.get(feature, ())
+
+
+@dataclass(frozen=True)
+class Facet:
+    """One table of `traits.toml`, whose head explains the fields."""
+
+    lost: Verdict
+    gained: Verdict
+    changed: Verdict
+    strict: frozenset[str]
+    only: frozenset[str]
+    exempt: frozenset[str]
+    realms: tuple[str, ...]
+    words: Phrases
+    shelves: Phrases
+    badges: Phrases
+    pattern: str | None
+    defaults: Mapping[str, set[str]]
+
+    def covers(self, kind: str, realm: str | None) -> bool:
+        if kind in self.exempt or (self.only and kind not in self.only):
+            return False
+        return not self.realms or (realm or "food") in self.realms
+
+
+def read_traits(product: Product) -> Traits:
+    return _read(product.name, product.brand or "", product.category, product.labels)
+
+
+def is_store_brand(product: Product) -> bool:
+    named = terms(f"{product.brand or ''} {product.name}")
+    return bool(phrases("terms", "store_brands").meanings(named))
+
+
+@cache
+def kind_set(listed: str) -> frozenset[str]:
+    """The kinds in one list of a vocabulary file."""
+    return frozenset(_kind_named(phrase) for phrase in entries(listed))
+
+
+@cache
+def facets() -> dict[str, Facet]:
+    return {name: _facet(name, table) for name, table in vocabulary("traits").items()}
+
+
+def _facet(name: str, table: dict[str, Any]) -> Facet:
+    defaults = vocabulary("kinds")["defaults"].get(name, {})
+    return Facet(
+        lost=table.get("lost", "ask"),
+        gained=table.get("gained", "ask"),
+        changed=table.get("changed", "ask"),
+        strict=kind_set(table.get("strict", "")),
+        only=kind_set(table.get("only", "")),
+        exempt=kind_set(table.get("except", "")),
+        realms=tuple(table.get("realms", ())),
+        words=Phrases(table.get("words", {})),
+        shelves=Phrases(table.get("shelves", {})),
+        badges=Phrases(table.get("badges", {})),
+        pattern=table.get("pattern"),
+        defaults={kind: {value} for value, kinds in defaults.items() for kind in kind_set(kinds)},
+    )
+
+
+@lru_cache(maxsize=8192)
+def _read(name: str, brand: str, category: str, labels: tuple[str, ...]) -> Traits:
+    whole = terms(without_size(name))
+    words = phrases("terms", "idioms").remove(whole)
+    shelf = _shelf(category)
+    kind, kind_words = _kind(whole, terms(brand))
+    realm = _realm(words, shelf)
+    features: dict[str, frozenset[str]] = {}
+    explained: set[int] = set()
+    for feature, facet in facets().items():
+        if not facet.covers(kind, realm):
+            continue
+        found = list(facet.words.find(words))
+        explained.update(position for _, span in found for position in span)
+        values = {value for value, _ in found} | set(_matched(facet.pattern, name))
+        # The name is the better witness: shelves are shared, and badges are sometimes wrong.
+        values = (
+            values
+            or {value for label in labels for value in facet.badges.meanings(terms(label))}
+            or _first(facet.shelves, shelf)
+            or facet.defaults.get(kind, set())
+        )
+        if values:
+            features[feature] = frozenset(values)
+    if realm in ("food", None) and (size := read_size(name)) and size.drained:
+        features.setdefault("keeping", frozenset({"preserved"}))
+    rest = tuple(word for position, word in enumerate(words) if position not in explained)
+    unexplained = set(_plain(rest)) & set(_plain(words)) - {*kind_words, *terms(brand)}
+    return Traits(
+        kind=kind,
+        realm=realm,
+        features=features,
+        words=words,
+        telling=frozenset({*kind_words, *(words[position] for position in explained)}),
+        unexplained=frozenset(unexplained),
+        shelf=shelf,
+    )
+
+
+def _plain(words: Terms) -> Terms:
+    return phrases("terms", "filler").remove(phrases("terms", "store_brands").remove(words))
+
+
+def _matched(pattern: str | None, name: str) -> Iterator[str]:
+    for match in re.finditer(pattern, spelled_out(name)) if pattern else ():
+        yield "-".join(filter(None, match.groups()))
+
+
+def _first(table: Phrases, shelf: tuple[Terms, ...]) -> set[str]:
+    """What the widest segment that says anything says: frozen vegetables are frozen."""
+    return next(filter(None, map(table.meanings, shelf)), set())
+
+
+def _shelf(category: str) -> tuple[Terms, ...]:
+    segments = tuple(filter(None, (terms(part.replace("-", " ")) for part in category.split("/"))))
+    unsorted = {word for (word,) in entries(vocabulary("kinds")["shelves"]["unsorted"])}
+    return () if segments and unsorted & set(segments[0]) else segments
+
+
+def _realm(words: Terms, shelf: tuple[Terms, ...]) -> str | None:
+    shelved = (realm for segment in shelf for realm, _ in phrases("kinds", "realms").find(segment))
+    named = phrases("kinds", "realm_words").meanings(words)
+    return next(shelved, None) or next((r for r in ("pet", "home", "care") if r in named), None)
+
+
+def _kind(words: Terms, brand: Terms) -> tuple[str, Terms]:
+    """The kind, and the words that told it."""
+    unbranded = phrases("terms", "store_brands").remove(words)
+    while len(unbranded) > 1 and unbranded[0] in word_set("terms", "not_heads"):
+        unbranded = unbranded[1:]
+    if not unbranded:
+        return "", ()
+    head, *rest = unbranded
+    fitting = [
+        (kind, spelling)
+        for kind, spelling in _spellings().get(head, ())
+        if all(word in rest for word in spelling[1:])
+    ]
+    if fitting:
+        # Between equals, the word nearest the head decides: "leite coco" before "… aveia".
+        return max(fitting, key=lambda fit: (len(fit[1]), -unbranded.index(fit[1][-1])))
+    telling = [word for word in _plain(tuple(rest)) if word not in brand]
+    told = (head, *telling[:1]) if head in word_set("kinds", "vague") else (head,)
+    return _kind_named(told), told
+
+
+def _kind_named(phrase: Terms) -> str:
+    return _kind_names().get(phrase, " ".join(phrase))
+
+
+@cache
+def _kind_names() -> dict[Terms, str]:
+    return {next(entries(kind)): kind for kind in vocabulary("kinds")["spellings"]}
+
+
+@cache
+def _spellings() -> dict[str, list[tuple[str, Terms]]]:
+    by_head: dict[str, list[tuple[str, Terms]]] = {}
+    for kind, listed in vocabulary("kinds")["spellings"].items():
+        for spelling in entries(listed):
+            by_head.setdefault(spelling[0], []).append((kind, spelling))
+    return by_head
