@@ -163,7 +163,7 @@ def _judge(
 
     doubts = []
     if likeness:
-        doubts = [reason("substitute.differs", trait=f"substitute.{d}") for d in likeness.doubts]
+        doubts = [reason("substitute.differs", trait=f"substitute.trait_{d}") for d in likeness.doubts]
         if (price_ratio or 1) > _HIGHEST_PRICE and not likeness.same:
             doubts.append(reason("substitute.much_dearer", times=round(price_ratio or 1, 1)))
         elif contents is None and (difference is None or _changes_terms(original, candidate)):
