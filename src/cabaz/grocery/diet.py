@@ -17,8 +17,7 @@ DIETS: tuple[str, ...] = tuple(vocabulary("diets")["diets"])
 
 def read_diet(words: str) -> str | None:
     """The diet that Portuguese or English words name. None for none, and for more than one."""
-    names = {key: diet["names"] for key, diet in vocabulary("diets")["diets"].items()}
-    found = Phrases(names).meanings(terms(words))
+    found = _diet_names().meanings(terms(words))
     return found.pop() if len(found) == 1 else None
 
 
@@ -73,14 +72,19 @@ def _contains(traits: Traits, substance: str) -> bool:
         return False
     if has_any(table.get("unless", ())):
         return False
-    # A shelf such as "caldo de carne, peixe e legumes" holds several things, so proves nothing.
-    shelves = {(word,) for segment in traits.shelf for word in segment[:1]}
+    # Only a shelf's first word counts: "caldo de carne, peixe e legumes" proves no fish.
+    shelves = {segment[:1] for segment in traits.shelf}
     return (
         traits.kind in kind_set(table.get("kinds", ""))
         or has_any(table.get("features", "").replace(",", " ").split())
         or bool(_listed(table.get("words", "")).meanings(traits.words))
         or any(_listed(table.get("shelves", "")).meanings(shelf) for shelf in shelves)
     )
+
+
+@cache
+def _diet_names() -> Phrases:
+    return Phrases({key: diet["names"] for key, diet in vocabulary("diets")["diets"].items()})
 
 
 @cache

@@ -4,16 +4,17 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from cabaz.grocery.terms import entries
-from cabaz.grocery.traits import Traits, Verdict, facets, kind_set
+from cabaz.grocery.traits import Facet, Traits, Verdict, facets, kind_set
 from cabaz.grocery.vocabulary import vocabulary
 
-# With two differences that each need a person's word, it is simply another product.
-_MOST_DOUBTS = 2
+_MOST_COMPROMISES = 2
 
 
 class Likeness(NamedTuple):
     doubts: tuple[str, ...]
-    """What a person should look at first: names of traits, "shelf" or "wording"."""
+    """What a person must look at before it is chosen: names of traits, or "wording"."""
+    compromises: tuple[str, ...]
+    """Differences that make it second best."""
     score: float
     """From 0 to 1."""
     same: bool
@@ -34,23 +35,29 @@ def compare(original: Traits, other: Traits, brands: frozenset[str]) -> Likeness
     if not original.kind or original.kind != other.kind or unsafe(original, other):
         return None
     differences = dict(_differences(original, other))
-    doubts = [feature for feature, verdict in differences.items() if verdict == "ask"]
-    same = set(original.words) == set(other.words)
+    same = original.identity == other.identity and not differences
     ours, theirs = original.unexplained - brands, other.unexplained - brands
     if not same:
         if _far_apart(original, other):
             return None
-        if not _wording_agrees(original, other, ours, theirs):
-            doubts.append("wording")
-    if len(doubts) > _MOST_DOUBTS:
-        return None
-    score = (
-        0.5 * _overlap(ours, theirs)
-        + 0.2 * _overlap(frozenset(original.words), frozenset(other.words))
-        + 0.2 / (1 + len(differences))
-        + 0.1 * (original.shelf[-1:] == other.shelf[-1:])
+        differences["wording"] = _wording(original, other, ours, theirs)
+    doubts, compromises = (
+        tuple(feature for feature, verdict in differences.items() if verdict == wanted)
+        for wanted in ("ask", "mild")
     )
-    return Likeness(tuple(doubts), score, same)
+    same_shelf = bool(original.shelf) and original.shelf[-1:] == other.shelf[-1:]
+    # With more to explain than this, it is simply another product.
+    if len(doubts) > (2 if same_shelf else 1):
+        return None
+    if len(compromises) > _MOST_COMPROMISES:
+        doubts, compromises = doubts + compromises, ()
+    score = (
+        0.4 * _overlap(ours, theirs)
+        + 0.3 * _overlap(frozenset(original.words), frozenset(other.words))
+        + 0.2 * (original.features == other.features)
+        + 0.1 * same_shelf
+    )
+    return Likeness(doubts, compromises, score, same)
 
 
 def _differences(original: Traits, other: Traits) -> Iterator[tuple[str, Verdict]]:
@@ -59,29 +66,40 @@ def _differences(original: Traits, other: Traits) -> Iterator[tuple[str, Verdict
         theirs = other.features.get(feature, frozenset())
         if ours == theirs:
             continue
-        if not (ours and theirs) and original.kind in facet.strict:
+        if ours and theirs:
+            yield feature, _change(facet, ours, theirs)
+        elif original.kind in facet.strict:
             yield feature, "never"
-        elif not theirs:
+        elif ours:
             yield feature, facet.lost
-        else:
-            yield feature, facet.changed if ours else facet.gained
+        # Many products wear a "sem glúten" badge without being made for that diet.
+        elif feature not in other.badged or facet.gained == "never" or feature == "frozen":
+            yield feature, facet.gained
 
 
-def _wording_agrees(
+def _change(facet: Facet, ours: frozenset[str], theirs: frozenset[str]) -> Verdict:
+    if theirs == {facet.best}:
+        return "fine"
+    swapped = ours ^ theirs if ours - theirs and theirs - ours else ours | theirs
+    return "mild" if any(swapped <= family for family in facet.families) else facet.changed
+
+
+def _wording(
     original: Traits, other: Traits, ours: frozenset[str], theirs: frozenset[str]
-) -> bool:
-    """Whether the words we cannot explain leave room to believe that the two are alike."""
+) -> Verdict:
+    """How far the words that we cannot explain leave room to believe that the two are alike."""
     kinds = vocabulary("kinds")
-    if original.kind in kind_set(kinds["personal"]):
-        return False
-    if original.kind in kind_set(kinds["ranges"]) or ours == theirs:
-        return True
+    baby_food = original.realm == "food" and original.has("age", "child")
+    if original.kind in kind_set(kinds["personal"]) or baby_food:
+        return "ask"
+    if ours == theirs or original.kind in kind_set(kinds["ranges"]) or "variety" in original.features:
+        return "fine"
     if "goods" in (original.realm, other.realm):
-        return False
+        return "ask"
     if ours and theirs:
-        return _overlap(ours, theirs) >= 0.5
+        return "mild" if _overlap(ours, theirs) >= 0.5 else "ask"
     # One name merely says more. A brand or a boast is a word or two; more is a recipe.
-    return len(ours | theirs) <= 2
+    return "mild" if len(ours | theirs) <= 2 else "ask"
 
 
 def _far_apart(original: Traits, other: Traits) -> bool:

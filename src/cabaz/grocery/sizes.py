@@ -45,15 +45,17 @@ def _patterns() -> _Patterns:
     measures, counts = "|".join(words["measures"]), "|".join(words["counts"].values())
     start, end = r"(?<![\w.,])", r"(?![\w'’-])"
     times = r"(?:(?P<packs>[1-9]\d{0,2})\s*[x*×]\s*)?"
+    # "9-14KG" and "<10KG" describe the baby or the dog, and "+6M" is an age.
+    wearer = rf"(?<![\d.,])(?P<range>{number}\s*[-/]\s*|[<>]\s*|\+\s*(?=\d+m\b)|(?=\d+m\+))"
+    # Not inside a number or a code such as "B12", but perhaps after "EMB." or "COM".
+    apart = r"(?<!\d)(?<!\d[.,x*])(?<!\b[a-z])"
+    drained = rf"(?:{measures})?\s*\(\s*(?P<drained>{number})\s*(?:\)\s*|(?=(?:{measures})\)))"
+    bonus = rf"(?:{counts})?\s*\+\s*(?P<bonus>\d{{1,3}})\s*"
     sources = (
-        # "9-14kg" and "<10kg" describe the baby or the dog.
-        rf"(?:(?<![\d.,])(?P<range>{number}\s*[-/]\s*|[<>]\s*)|(?<![\d.,])(?<!\d[x*])|(?<=[^\W\d]\.))"
-        rf"{times}(?P<net>{number})\s*(?:(?:{measures})?\s*\(\s*(?P<drained>{number})\s*"
-        rf"(?:\)\s*|(?=(?:{measures})\))))?(?P<unit>{measures}){end}",
-        rf"{start}{times}(?P<count>[1-9]\d{{0,3}})\s*(?:(?:{counts})?\s*\+\s*(?P<bonus>\d{{1,3}})\s*)?"
-        rf"(?P<unit>{counts}){end}",
+        rf"(?:{wearer}|{apart}){times}(?P<net>{number})\s*(?:{drained})?(?P<unit>{measures}){end}",
+        rf"{start}(?!3d){times}(?P<count>[1-9]\d{{0,3}})\s*(?:{bonus})?(?P<unit>{counts}){end}",
         rf"{start}(?:(?P<many>{'|'.join(words['dozens'])}|[1-9])\s+)?{words['dozen']}{end}",
-        rf"{start}{words['pack']}\s*(?P<count>[1-9]\d?){end}(?![.,]\d)",
+        rf"{start}(?:{words['pack']}\s*(?P<count>[1-9]\d?){end}(?![.,]\d)|{words['single']}$)",
         rf"\s*(?:{words['holders']})\b",
         rf"{start}(?:kg|un|{words['pack']}|\d+x\d+){end}|\+\s*\d+\s*%\s*gr[aá]tis|[()=#]",
     )
@@ -69,6 +71,10 @@ def read_size(name: str) -> Size | None:
         return measured or counted
     if counted.unit == "dose" or measured.unit == "m":
         return counted
+    bottles = counted.pieces or 1
+    if measured.unit == "l" and measured.packs == 1 and _patterns().pack.search(name):
+        # "33CL PACK 6" gives the size of one bottle.
+        return measured.but(amount=measured.amount * bottles, packs=bottles)
     return measured.but(pieces=counted.pieces)
 
 
@@ -77,11 +83,11 @@ def without_size(name: str) -> str:
     """The name that all pack sizes of a product share."""
     found = _patterns()
     if not found.holder.match(name):
-        name = found.measure.sub(lambda match: match[0] if match["range"] else " ", name)
+        name = found.measure.sub(lambda match: " " if match["range"] is None else match[0], name)
     name = found.count.sub(lambda match: match[0] if _is_thickness(match) else " ", name)
     for pattern in (found.dozen, found.pack, found.leftover):
         name = pattern.sub(" ", name)
-    return " ".join(name.split()).strip(" :+-.,")
+    return " ".join(name.split()).strip(" :-.,")
 
 
 def unit_price(product: Product) -> tuple[Decimal, PriceBasis] | None:
@@ -111,7 +117,7 @@ def _measured(name: str) -> Size | None:
             Decimal((match[part] or "0").replace(",", ".")) * Decimal(scale) * packs
             for part in ("net", "drained")
         )
-        if net and not match["range"]:
+        if net and match["range"] is None:
             sizes.append(Size(amount=net, unit=unit, packs=packs, drained=drained or None))
     # "360G(4X90G)" says one thing twice, and "20G PROTEÍNA 200G" ends with the size.
     return max(reversed(sizes), key=lambda s: (s.packs > 1, s.drained is not None), default=None)
@@ -124,9 +130,8 @@ def _counted(name: str) -> Size | None:
         match
         for match in counts
         if re.fullmatch(vocabulary("sizes")["counts"]["dose"], match["unit"], re.IGNORECASE)
-        and match[0].lower() != "3d"
     ]
-    if match := next(iter(washes or [m for m in counts if m[0].lower() != "3d"]), None):
+    if match := next(iter(washes or counts), None):
         packs = int(match["packs"] or 1)
         total = packs * (int(match["count"]) + int(match["bonus"] or 0))
         if washes:
@@ -136,7 +141,7 @@ def _counted(name: str) -> Size | None:
         many = (match["many"] or "1").lower()
         total = vocabulary("sizes")["dozens"].get(many) or 12 * int(many)
     elif match := found.pack.search(name):
-        total = int(match["count"])
+        total = int(match["count"] or 1)
     else:
         return None
     return Size(amount=Decimal(total), unit="un", pieces=total)

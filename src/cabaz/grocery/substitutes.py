@@ -1,31 +1,33 @@
 """Stand-ins for a product that is out of stock or too dear.
 
-`likeness` says what may be offered at all. This module adds the household's rules, converts the
-quantity and orders what is left by likeness and value.
+`likeness` says what may be offered at all, and `packs` how much of it. This module adds the
+household's rules and the price, and puts what is left in order.
 """
 
 import math
 from collections.abc import Iterable, Sequence
-from decimal import ROUND_HALF_UP, Decimal
+from decimal import Decimal
 from typing import NamedTuple
 
 from cabaz.grocery.diet import is_about, is_named, objection
 from cabaz.grocery.likeness import Likeness, compare, unsafe
+from cabaz.grocery.packs import Conversion, convert, measures
 from cabaz.grocery.products import Product
 from cabaz.grocery.rules import Rule
-from cabaz.grocery.sizes import Size, read_size, unit_price, without_size
-from cabaz.grocery.terms import spelled_out, terms
-from cabaz.grocery.traits import is_store_brand, read_traits
+from cabaz.grocery.sizes import read_size, without_size
+from cabaz.grocery.terms import terms
+from cabaz.grocery.traits import is_store_brand, kind_set, read_traits
 from cabaz.grocery.values import Reason, Value, reason
+from cabaz.grocery.vocabulary import vocabulary
 
 _MOST_OFFERS = 5
-_FAIR_PRICE = 1.5  # times the original's, per kilo, litre or piece
-_HIGHEST_PRICE = 2.0  # for the only like-for-like product
+# Times the original's price, for equal amounts.
+_FAIR_PRICE, _HIGH_PRICE, _LUXURY_PRICE = 1.5, 2.0, 2.5
+_SMALL_PREMIUM = 2  # euros on a pack, which excuse a price between fair and high
 _FAIR_SURPLUS = 1.6  # times the amount wanted
-_SMALL_CHANGE = Decimal(5)  # euros: below this, a bigger pack needs no question
+_SMALL_OUTLAY = 10  # euros on the line, which excuse a bigger surplus
 _PORTION = Decimal("0.33")  # litres or kilos that one person finishes at once
 _LEAST_SAVING = Decimal("0.10")  # euros, and share of the line
-_CENT = Decimal("0.01")
 
 
 class Offer(Value):
@@ -48,20 +50,25 @@ class Ranking(Value):
 
 class _Judged(NamedTuple):
     offer: Offer
-    accepted: bool
-    doubts: int
-    price_ratio: float | None
-    amount_ratio: float | None
-    merit: float
+    conversion: Conversion
+    accepted: bool = False
+    doubts: int = 0
+    compromises: int = 0
+    merit: float = 0
 
 
 def queries(original: Product) -> list[str]:
     """At most three searches: this product in any size, its like from any maker, its kind."""
     traits = read_traits(original)
-    name = spelled_out(without_size(original.name)).replace(":", " ").split()
-    telling = {word.removeprefix("sem-") for word in traits.telling}
-    like = [word for word in name if word == "sem" or telling.intersection(terms(word))]
-    kind = [word for word in name if set(terms(traits.kind)).intersection(terms(word))]
+    name = without_size(original.name).lower().replace(":", " ").split()
+    telling = traits.telling | {word.removeprefix("sem-") for word in traits.telling}
+    like = [
+        word
+        for word, following in zip(name, [*name[1:], ""], strict=True)
+        if telling.intersection(terms(word))
+        or (word == "sem" and telling.intersection(terms(f"sem {following}")))
+    ]
+    kind = [word for word in name if set(terms(word)) & set(terms(traits.kind))]
     searches = (name, like, kind or like[:1])
     return list(dict.fromkeys(" ".join(words) for words in searches if words))
 
@@ -91,11 +98,11 @@ def cheaper(
     savings = [
         (each.offer.cost_difference, each.offer)
         for each in _judge_all(original, quantity, candidates, rules)
-        if not each.doubts
+        if not (each.doubts or each.compromises)
         and each.offer.cost_difference is not None
         and each.offer.cost_difference <= -least
-        and (each.price_ratio or 1) <= 1 - _LEAST_SAVING
-        and (each.amount_ratio or 0) >= 0.8
+        and (each.conversion.price_ratio or 1) <= 1 - _LEAST_SAVING
+        and (each.conversion.amount_ratio or 0) >= 0.8
     ]
     return min(savings, key=lambda saving: saving[0])[1] if savings else None
 
@@ -116,16 +123,20 @@ def _judge_all(
         if not candidate.available or candidate.pid == original.pid or objection(candidate, rules):
             continue
         theirs, answer = read_traits(candidate), _last_answer(original, candidate, rules)
+        conversion = convert(quantity, original, candidate)
         if answer == "accepted" and not unsafe(ours, theirs):
-            judged.append(_judge(original, quantity, candidate, None))
+            offer = _offer(candidate, conversion, reason("substitute.accepted"))
+            judged.append(_Judged(offer, conversion, accepted=True))
         elif answer is None and (likeness := compare(ours, theirs, brands)):
-            judged.append(_judge(original, quantity, candidate, likeness))
+            if likeness.same or (conversion.price_ratio or 1) <= _LUXURY_PRICE:
+                judged.append(_judge(original, candidate, likeness, conversion))
     return sorted(
         judged,
         key=lambda each: (
             not each.accepted,
             each.doubts,
-            (each.price_ratio or 1) > _FAIR_PRICE,
+            (each.conversion.price_ratio or 1) > _FAIR_PRICE,
+            each.compromises,
             -each.merit,
             each.offer.product.pid,
         ),
@@ -149,53 +160,47 @@ def _last_answer(original: Product, candidate: Product, rules: Sequence[Rule]) -
 
 
 def _judge(
-    original: Product, quantity: Decimal, candidate: Product, likeness: Likeness | None
+    original: Product, candidate: Product, likeness: Likeness, conversion: Conversion
 ) -> _Judged:
-    """Without a `likeness`, the household has accepted this swap before."""
-    contents = _contents(original, candidate)
-    converted = _convert(quantity, original, candidate, contents)
-    amount_ratio = price_ratio = difference = None
-    if contents and quantity > 0:
-        amount_ratio = float(converted * contents[1] / (quantity * contents[0]))
-    if original.price and candidate.price:
-        difference = (converted * candidate.price - quantity * original.price).quantize(_CENT)
-        price_ratio = _price_ratio(original, candidate, contents)
-
-    doubts = []
-    if likeness:
-        doubts = [reason("substitute.differs", trait=f"substitute.trait_{d}") for d in likeness.doubts]
-        if (price_ratio or 1) > _HIGHEST_PRICE and not likeness.same:
-            doubts.append(reason("substitute.much_dearer", times=round(price_ratio or 1, 1)))
-        elif contents is None and (difference is None or _changes_terms(original, candidate)):
-            doubts.append(reason("substitute.unknown_amount"))
-        elif _is_awkward_pack(original, candidate, amount_ratio, difference):
-            doubts.append(reason("substitute.other_pack"))
-        elif contents is None and original.price and candidate.price:
-            if not 1 / _FAIR_PRICE <= candidate.price / original.price <= _FAIR_PRICE:
-                doubts.append(reason("substitute.unknown_amount"))
-
+    doubts = [_check(trait) for trait in likeness.doubts]
+    compromises = [_check(trait) for trait in likeness.compromises]
+    if _is_too_dear(original, conversion, likeness.same):
+        times = round(conversion.price_ratio or 1, 1)
+        doubts.append(reason("substitute.much_dearer", times=times))
+    if conversion.amount_ratio is None and not _is_one_for_one(original, candidate):
+        doubts.append(reason("substitute.unknown_amount"))
+    elif _loses_portions(original, candidate):
+        doubts.append(reason("substitute.other_pack"))
+    elif (conversion.amount_ratio or 1) > _FAIR_SURPLUS:
+        cheap = conversion.cost_difference is not None and conversion.cost_difference <= _SMALL_OUTLAY
+        (compromises if cheap else doubts).append(reason("substitute.other_pack"))
     merit = (
-        (likeness.score + 0.3 * likeness.same if likeness else 1)
+        likeness.score
+        + 0.3 * likeness.same
         + 0.05 * is_store_brand(candidate)
-        - 0.8 * max(math.log(price_ratio or 1), -0.3)
-        - 0.25 * abs(math.log(amount_ratio or 1))
+        # A saving counts only so far: the cheapest is seldom the most alike.
+        - 0.8 * max(math.log(conversion.price_ratio or 1), -0.3)
+        - 0.25 * abs(math.log(conversion.amount_ratio or 1))
     )
-    offer = Offer(
-        product=candidate,
-        quantity=converted,
-        cost_difference=difference,
-        reason=doubts[0] if doubts else _praise(likeness, price_ratio),
+    why = [*doubts, *compromises, _praise(likeness, conversion.price_ratio)][0]
+    offer = _offer(candidate, conversion, why)
+    return _Judged(offer, conversion, False, len(doubts), len(compromises), merit)
+
+
+def _offer(product: Product, conversion: Conversion, why: Reason) -> Offer:
+    return Offer(
+        product=product,
+        quantity=conversion.quantity,
+        cost_difference=conversion.cost_difference,
+        reason=why,
     )
-    return _Judged(offer, likeness is None, len(doubts), price_ratio, amount_ratio, merit)
 
 
-def _changes_terms(original: Product, candidate: Product) -> bool:
-    return original.weighed != candidate.weighed
+def _check(trait: str) -> Reason:
+    return reason("substitute.differs", trait=f"substitute.trait_{trait}")
 
 
-def _praise(likeness: Likeness | None, price_ratio: float | None) -> Reason:
-    if likeness is None:
-        return reason("substitute.accepted")
+def _praise(likeness: Likeness, price_ratio: float | None) -> Reason:
     if likeness.same:
         return reason("substitute.same_product")
     if price_ratio is None or abs(price_ratio - 1) < 0.03:
@@ -204,64 +209,26 @@ def _praise(likeness: Likeness | None, price_ratio: float | None) -> Reason:
     return reason(code, share=round(abs(price_ratio - 1), 2))
 
 
-def _measures(product: Product) -> dict[str, Decimal]:
-    """What one unit of quantity holds, in each way that it can be told; the best way first."""
-    if product.weighed:
-        return {"bulk": Decimal(1)} | ({"un": 1 / product.step} if product.step else {})
-    measures = {}
-    if size := read_size(product.name):
-        # A litre of yoghurt or sauce is near enough a kilo, and the shop mixes the two itself.
-        unit = "bulk" if size.unit in ("kg", "l") else size.unit
-        measures = {"drained": size.drained, unit: size.amount, "un": size.pieces}
-    elif product.price and (stated := unit_price(product)):
-        measures = {"bulk" if stated[1] in ("kg", "l") else stated[1]: product.price / stated[0]}
-    return {unit: Decimal(amount) for unit, amount in measures.items() if amount}
+def _is_too_dear(original: Product, conversion: Conversion, same: bool) -> bool:
+    ratio = conversion.price_ratio or 1
+    excused = same or float(original.price or 0) * (ratio - 1) <= _SMALL_PREMIUM
+    return ratio > (_HIGH_PRICE if excused else _FAIR_PRICE)
 
 
-def _contents(original: Product, candidate: Product) -> tuple[Decimal, Decimal] | None:
-    """How much each holds, in a measure that they share. Pieces never compare with kilos."""
-    ours, theirs = _measures(original), _measures(candidate)
-    return next(((ours[unit], theirs[unit]) for unit in ours if unit in theirs), None)
-
-
-def _convert(
-    quantity: Decimal,
-    original: Product,
-    candidate: Product,
-    contents: tuple[Decimal, Decimal] | None,
-) -> Decimal:
-    if contents:
-        exact = quantity * contents[0] / contents[1]
-    elif original.weighed:
-        exact = quantity / original.step if original.step else Decimal(1)
-    else:
-        # Four packs of unknown weight are four steps of a weighed product, never four kilos.
-        exact = quantity * (candidate.step or Decimal("0.25")) if candidate.weighed else quantity
-    step = (candidate.step or Decimal("0.05")) if candidate.weighed else Decimal(1)
-    return step * max(1, int((exact / step).to_integral_value(ROUND_HALF_UP)))
-
-
-def _price_ratio(
-    original: Product, candidate: Product, contents: tuple[Decimal, Decimal] | None
-) -> float | None:
-    if not (contents and original.price and candidate.price):
-        return None
-    return float(candidate.price / contents[1] / (original.price / contents[0]))
-
-
-def _is_awkward_pack(
-    original: Product, candidate: Product, amount_ratio: float | None, difference: Decimal | None
-) -> bool:
-    """Far more than was wanted, or a family bottle in place of lunch-box cartons."""
-    if (amount_ratio or 1) > _FAIR_SURPLUS and (difference is None or difference > _SMALL_CHANGE):
-        return True
-    ours, theirs = read_size(original.name), read_size(candidate.name)
-    if not (ours and theirs and _is_portions(ours)):
+def _is_one_for_one(original: Product, candidate: Product) -> bool:
+    """Where a name states no size, packs at about the same price are taken to be alike."""
+    if (measures(original) and measures(candidate)) or original.weighed or candidate.weighed:
         return False
-    return theirs.amount / theirs.packs > 3 * ours.amount / ours.packs
+    if not (original.price and candidate.price):
+        return False
+    return 1 / _FAIR_PRICE <= candidate.price / original.price <= _FAIR_PRICE
 
 
-def _is_portions(size: Size) -> bool:
-    if size.unit == "l" or (size.unit == "kg" and size.packs > 1):
-        return size.amount / size.packs <= _PORTION
-    return False
+def _loses_portions(original: Product, candidate: Product) -> bool:
+    """A litre does not fit in a lunch box."""
+    ours, theirs = read_size(original.name), read_size(candidate.name)
+    portioned = read_traits(original).kind in kind_set(vocabulary("kinds")["portioned"])
+    if not (portioned and ours and theirs and {ours.unit, theirs.unit} <= {"kg", "l"}):
+        return False
+    portion = ours.amount / ours.packs
+    return portion <= _PORTION and theirs.amount / theirs.packs > Decimal("2.5") * portion

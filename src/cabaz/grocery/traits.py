@@ -4,7 +4,7 @@ The words are in `vocabulary/kinds.toml` and `vocabulary/traits.toml`; this modu
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any, Literal
@@ -15,7 +15,7 @@ from cabaz.grocery.terms import Phrases, Terms, entries, phrases, spelled_out, t
 from cabaz.grocery.values import Value
 from cabaz.grocery.vocabulary import vocabulary
 
-Verdict = Literal["fine", "ask", "never"]
+Verdict = Literal["fine", "mild", "ask", "never"]
 
 
 class Traits(Value):
@@ -25,6 +25,10 @@ class Traits(Value):
     """food, pet, care, home or goods. None when neither category nor name tells."""
     features: dict[str, frozenset[str]]
     """Like `{"lactose": {"free"}, "species": {"pork"}}`. What is not stated is absent."""
+    badged: frozenset[str]
+    """The features that only a badge shows."""
+    identity: frozenset[str]
+    """The words that all packs of this very product share."""
     words: Terms
     """Of the name, without size and idioms."""
     telling: frozenset[str]
@@ -45,6 +49,8 @@ class Facet:
     lost: Verdict
     gained: Verdict
     changed: Verdict
+    families: tuple[frozenset[str], ...]
+    best: str | None
     strict: frozenset[str]
     only: frozenset[str]
     exempt: frozenset[str]
@@ -52,7 +58,7 @@ class Facet:
     words: Phrases
     shelves: Phrases
     badges: Phrases
-    pattern: str | None
+    patterns: tuple[str, ...]
     defaults: Mapping[str, set[str]]
 
     def covers(self, kind: str, realm: str | None) -> bool:
@@ -87,6 +93,8 @@ def _facet(name: str, table: dict[str, Any]) -> Facet:
         lost=table.get("lost", "ask"),
         gained=table.get("gained", "ask"),
         changed=table.get("changed", "ask"),
+        families=tuple(frozenset(family.split()) for family in table.get("families", ())),
+        best=table.get("best"),
         strict=kind_set(table.get("strict", "")),
         only=kind_set(table.get("only", "")),
         exempt=kind_set(table.get("except", "")),
@@ -94,57 +102,58 @@ def _facet(name: str, table: dict[str, Any]) -> Facet:
         words=Phrases(table.get("words", {})),
         shelves=Phrases(table.get("shelves", {})),
         badges=Phrases(table.get("badges", {})),
-        pattern=table.get("pattern"),
+        patterns=tuple(table.get("patterns", ())),
         defaults={kind: {value} for value, kinds in defaults.items() for kind in kind_set(kinds)},
     )
 
 
 @lru_cache(maxsize=8192)
 def _read(name: str, brand: str, category: str, labels: tuple[str, ...]) -> Traits:
-    whole = terms(without_size(name))
-    words = phrases("terms", "idioms").remove(whole)
+    unsized = without_size(name)
+    kind, kind_words = _kind(terms(unsized), terms(brand))
+    words = phrases("terms", "idioms").remove(terms(unsized))
     shelf = _shelf(category)
-    kind, kind_words = _kind(whole, terms(brand))
-    realm = _realm(words, shelf)
+    realm = _realm(terms(kind) + words, shelf)
     features: dict[str, frozenset[str]] = {}
-    explained: set[int] = set()
+    badged, explained = set(), set(kind_words)
     for feature, facet in facets().items():
         if not facet.covers(kind, realm):
             continue
         found = list(facet.words.find(words))
-        explained.update(position for _, span in found for position in span)
-        values = {value for value, _ in found} | set(_matched(facet.pattern, name))
-        # The name is the better witness: shelves are shared, and badges are sometimes wrong.
-        values = (
-            values
-            or {value for label in labels for value in facet.badges.meanings(terms(label))}
-            or _first(facet.shelves, shelf)
-            or facet.defaults.get(kind, set())
-        )
+        explained.update(words[position] for _, span in found for position in span)
+        # The name is the best witness: shelves are shared, and badges are sometimes wrong.
+        values = {value for value, _ in found} or _matched(facet.patterns, spelled_out(unsized))
+        values = values or _first(facet.shelves, shelf) or facet.defaults.get(kind, set())
+        if not values and (values := _first(facet.badges, tuple(map(terms, labels)))):
+            badged.add(feature)
         if values:
             features[feature] = frozenset(values)
     if realm in ("food", None) and (size := read_size(name)) and size.drained:
         features.setdefault("keeping", frozenset({"preserved"}))
-    rest = tuple(word for position, word in enumerate(words) if position not in explained)
-    unexplained = set(_plain(rest)) & set(_plain(words)) - {*kind_words, *terms(brand)}
     return Traits(
         kind=kind,
         realm=realm,
         features=features,
+        badged=frozenset(badged),
+        identity=frozenset(phrases("terms", "packaging").remove(terms(unsized))),
         words=words,
-        telling=frozenset({*kind_words, *(words[position] for position in explained)}),
-        unexplained=frozenset(unexplained),
+        telling=frozenset(explained),
+        unexplained=frozenset(_plain(words)) - explained - set(terms(brand)),
         shelf=shelf,
     )
 
 
 def _plain(words: Terms) -> Terms:
-    return phrases("terms", "filler").remove(phrases("terms", "store_brands").remove(words))
+    for listed in ("store_brands", "brands", "packaging", "filler"):
+        words = phrases("terms", listed).remove(words)
+    return words
 
 
-def _matched(pattern: str | None, name: str) -> Iterator[str]:
-    for match in re.finditer(pattern, spelled_out(name)) if pattern else ():
-        yield "-".join(filter(None, match.groups()))
+def _matched(patterns: tuple[str, ...], name: str) -> set[str]:
+    for pattern in patterns:
+        if found := {"-".join(filter(None, hit.groups())) for hit in re.finditer(pattern, name)}:
+            return found
+    return set()
 
 
 def _first(table: Phrases, shelf: tuple[Terms, ...]) -> set[str]:

@@ -1,0 +1,61 @@
+"""Buying the same amount in another pack."""
+
+from decimal import ROUND_HALF_UP, Decimal
+from typing import NamedTuple
+
+from cabaz.grocery.products import Product
+from cabaz.grocery.sizes import read_size, unit_price
+
+_FINEST_STEP = Decimal("0.05")  # kilos, while a weighed product's own step is unknown
+_TYPICAL_PIECE = Decimal("0.25")
+
+
+class Conversion(NamedTuple):
+    quantity: Decimal
+    """Packs of the other product, or kilos in whole steps."""
+    cost_difference: Decimal | None
+    amount_ratio: float | None
+    """What is bought over what was wanted. None when the two share no measure."""
+    price_ratio: float | None
+    """Of the prices for equal amounts."""
+
+
+def convert(quantity: Decimal, original: Product, other: Product) -> Conversion:
+    """The nearest to `quantity` of `original` that can be bought of `other`; never nothing."""
+    ours, theirs = measures(original), measures(other)
+    # Only a shared measure will do: a price per roll says nothing about a price per kilo.
+    worth = next((ours[unit] / theirs[unit] for unit in ours if unit in theirs), None)
+    exact = quantity * worth if worth else _piece_for_piece(quantity, original, other)
+    step = (other.step or _FINEST_STEP) if other.weighed else Decimal(1)
+    bought = step * max(1, int((exact / step).to_integral_value(ROUND_HALF_UP)))
+    amount_ratio = float(bought / exact) if worth and exact > 0 else None
+    if not (original.price and other.price):
+        return Conversion(bought, None, amount_ratio, None)
+    difference = round(bought * other.price - quantity * original.price, 2)
+    price_ratio = float(other.price * worth / original.price) if worth else None
+    return Conversion(bought, difference, amount_ratio, price_ratio)
+
+
+def measures(product: Product) -> dict[str, Decimal]:
+    """What one unit of quantity holds, in each way that it can be told, the best first.
+
+    Kilos and litres are both "bulk": the shop itself mixes them for yoghurts and sauces.
+    """
+    found: dict[str, Decimal | int | None] = {}
+    if product.weighed:
+        found = {"bulk": 1, "un": 1 / product.step if product.step else None}
+    elif size := read_size(product.name):
+        found = {"drained": size.drained, _measure(size.unit): size.amount, "un": size.pieces}
+    elif product.price and (stated := unit_price(product)):
+        found = {_measure(stated[1]): product.price / stated[0]}
+    return {unit: Decimal(amount) for unit, amount in found.items() if amount}
+
+
+def _measure(unit: str) -> str:
+    return "bulk" if unit in ("kg", "l") else unit
+
+
+def _piece_for_piece(quantity: Decimal, original: Product, other: Product) -> Decimal:
+    """Four packs of unknown weight become four pieces of a weighed product, never four kilos."""
+    pieces = quantity / (original.step or quantity or 1) if original.weighed else quantity
+    return pieces * (other.step or _TYPICAL_PIECE) if other.weighed else pieces
