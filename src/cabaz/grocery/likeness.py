@@ -73,7 +73,7 @@ def _differences(original: Traits, other: Traits) -> Iterator[tuple[str, Verdict
         elif ours:
             yield feature, facet.lost
         # Many products wear a "sem glúten" badge without being made for that diet.
-        elif feature not in other.badged or facet.gained == "never" or feature == "frozen":
+        elif not (feature in other.badged and theirs == {"free"} and facet.gained == "ask"):
             yield feature, facet.gained
 
 
@@ -92,9 +92,11 @@ def _wording(
     baby_food = original.realm == "food" and original.has("age", "child")
     if original.kind in kind_set(kinds["personal"]) or baby_food:
         return "ask"
-    if ours == theirs or original.kind in kind_set(kinds["ranges"]) or "variety" in original.features:
+    if ours == theirs or original.kind in kind_set(kinds["ranges"]):
         return "fine"
-    if "goods" in (original.realm, other.realm):
+    if "variety" in original.features and original.kind in kind_set(kinds["ranges_of_a_variety"]):
+        return "fine"
+    if {"goods", "care"} & {original.realm, other.realm}:
         return "ask"
     if ours and theirs:
         return "mild" if _overlap(ours, theirs) >= 0.5 else "ask"

@@ -31,7 +31,7 @@ class Size(Value):
 
 class _Patterns(NamedTuple):
     measure: re.Pattern[str]
-    count: re.Pattern[str]
+    pieces: re.Pattern[str]
     dozen: re.Pattern[str]
     pack: re.Pattern[str]
     holder: re.Pattern[str]
@@ -84,7 +84,7 @@ def without_size(name: str) -> str:
     found = _patterns()
     if not found.holder.match(name):
         name = found.measure.sub(lambda match: " " if match["range"] is None else match[0], name)
-    name = found.count.sub(lambda match: match[0] if _is_thickness(match) else " ", name)
+    name = found.pieces.sub(lambda match: match[0] if _is_thickness(match) else " ", name)
     for pattern in (found.dozen, found.pack, found.leftover):
         name = pattern.sub(" ", name)
     return " ".join(name.split()).strip(" :-.,")
@@ -125,7 +125,7 @@ def _measured(name: str) -> Size | None:
 
 def _counted(name: str) -> Size | None:
     found = _patterns()
-    counts = [match for match in found.count.finditer(name) if not _is_thickness(match)]
+    counts = [match for match in found.pieces.finditer(name) if not _is_thickness(match)]
     washes = [
         match
         for match in counts

@@ -7,6 +7,7 @@ household's rules and the price, and puts what is left in order.
 import math
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
+from itertools import pairwise
 from typing import NamedTuple
 
 from cabaz.grocery.diet import is_about, is_named, objection
@@ -64,7 +65,7 @@ def queries(original: Product) -> list[str]:
     telling = traits.telling | {word.removeprefix("sem-") for word in traits.telling}
     like = [
         word
-        for word, following in zip(name, [*name[1:], ""], strict=True)
+        for word, following in pairwise([*name, ""])
         if telling.intersection(terms(word))
         or (word == "sem" and telling.intersection(terms(f"sem {following}")))
     ]
@@ -128,7 +129,8 @@ def _judge_all(
             offer = _offer(candidate, conversion, reason("substitute.accepted"))
             judged.append(_Judged(offer, conversion, accepted=True))
         elif answer is None and (likeness := compare(ours, theirs, brands)):
-            if likeness.same or (conversion.price_ratio or 1) <= _LUXURY_PRICE:
+            luxury = (conversion.price_ratio or 1) > _LUXURY_PRICE
+            if likeness.same or not luxury:
                 judged.append(_judge(original, candidate, likeness, conversion))
     return sorted(
         judged,
@@ -172,7 +174,9 @@ def _judge(
     elif _loses_portions(original, candidate):
         doubts.append(reason("substitute.other_pack"))
     elif (conversion.amount_ratio or 1) > _FAIR_SURPLUS:
-        cheap = conversion.cost_difference is not None and conversion.cost_difference <= _SMALL_OUTLAY
+        cheap = (
+            conversion.cost_difference is not None and conversion.cost_difference <= _SMALL_OUTLAY
+        )
         (compromises if cheap else doubts).append(reason("substitute.other_pack"))
     merit = (
         likeness.score

@@ -32,7 +32,7 @@ class Traits(Value):
     words: Terms
     """Of the name, without size and idioms."""
     telling: frozenset[str]
-    """The words that gave the kind and the features."""
+    """The words that gave the kind and the features, from which a search is made."""
     unexplained: frozenset[str]
     """Words that are neither kind, feature, brand nor praise: a range, or something we miss."""
     shelf: tuple[Terms, ...]
@@ -51,6 +51,7 @@ class Facet:
     changed: Verdict
     families: tuple[frozenset[str], ...]
     best: str | None
+    beyond_kind: bool
     strict: frozenset[str]
     only: frozenset[str]
     exempt: frozenset[str]
@@ -95,6 +96,7 @@ def _facet(name: str, table: dict[str, Any]) -> Facet:
         changed=table.get("changed", "ask"),
         families=tuple(frozenset(family.split()) for family in table.get("families", ())),
         best=table.get("best"),
+        beyond_kind=table.get("beyond_kind", False),
         strict=kind_set(table.get("strict", "")),
         only=kind_set(table.get("only", "")),
         exempt=kind_set(table.get("except", "")),
@@ -119,11 +121,11 @@ def _read(name: str, brand: str, category: str, labels: tuple[str, ...]) -> Trai
     for feature, facet in facets().items():
         if not facet.covers(kind, realm):
             continue
-        found = list(facet.words.find(words))
-        explained.update(words[position] for _, span in found for position in span)
+        found = _stated(facet, words, spelled_out(unsized), terms(kind))
+        explained.update(word for _, phrase in found for word in phrase)
         # The name is the best witness: shelves are shared, and badges are sometimes wrong.
-        values = {value for value, _ in found} or _matched(facet.patterns, spelled_out(unsized))
-        values = values or _first(facet.shelves, shelf) or facet.defaults.get(kind, set())
+        stated = {value for value, _ in found}
+        values = stated or _first(facet.shelves, shelf) or facet.defaults.get(kind, set())
         if not values and (values := _first(facet.badges, tuple(map(terms, labels)))):
             badged.add(feature)
         if values:
@@ -138,7 +140,7 @@ def _read(name: str, brand: str, category: str, labels: tuple[str, ...]) -> Trai
         identity=frozenset(phrases("terms", "packaging").remove(terms(unsized))),
         words=words,
         telling=frozenset(explained),
-        unexplained=frozenset(_plain(words)) - explained - set(terms(brand)),
+        unexplained=frozenset(_plain(terms(unsized))) - explained - set(terms(brand)),
         shelf=shelf,
     )
 
@@ -149,11 +151,13 @@ def _plain(words: Terms) -> Terms:
     return words
 
 
-def _matched(patterns: tuple[str, ...], name: str) -> set[str]:
-    for pattern in patterns:
-        if found := {"-".join(filter(None, hit.groups())) for hit in re.finditer(pattern, name)}:
-            return found
-    return set()
+def _stated(facet: Facet, words: Terms, name: str, kind: Terms) -> list[tuple[str, Terms]]:
+    """The values that the name gives a facet, each with the words that gave it."""
+    for pattern in facet.patterns:
+        if hits := list(re.finditer(pattern, name)):
+            return [("-".join(filter(None, hit.groups())), terms(hit[0])) for hit in hits]
+    found = [(value, words[span.start : span.stop]) for value, span in facet.words.find(words)]
+    return [each for each in found if not (facet.beyond_kind and set(each[1]) <= set(kind))]
 
 
 def _first(table: Phrases, shelf: tuple[Terms, ...]) -> set[str]:

@@ -31,7 +31,11 @@ def substitution(
     headings = ("case", "sold_out", "pick", "verdict")[: 4 if report.labelled else 3]
     table = Table(*(say(f"substitute.column_{heading}") for heading in headings), box=None)
     for case in report.cases:
-        cells = [case.id, case.name, case.pick_name or (say.say(case.reason) if case.reason else "")]
+        cells = [
+            case.id,
+            case.name,
+            case.pick_name or (say.say(case.reason) if case.reason else ""),
+        ]
         if case.forbidden_offered:
             cells.append(say("substitute.forbidden", pids=", ".join(case.forbidden_offered)))
         elif case.right is not None:
