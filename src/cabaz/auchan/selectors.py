@@ -32,6 +32,7 @@ TABLE: dict[str, tuple[str, ...]] = {
     "login.password": ("#pwd1", "form input[type=password]"),
     "login.submit": ("#btnSubmit_login",),
     "login.error": ("#errorModal",),
+    "login.code": ("input[autocomplete=one-time-code]", "input[inputmode=numeric]"),
     "challenge.page": (
         "#challenge-form, .g-recaptcha, .h-captcha, .cf-turnstile, #px-captcha",
         'iframe[src*="captcha"], iframe[src*="challenges."], script[src*="/challenge-platform/"]',
@@ -58,6 +59,7 @@ TABLE: dict[str, tuple[str, ...]] = {
     "card.control": (".auc-qty-selector[data-unit-measure]", "[data-unit-measure]"),
     "card.quantity": ("input[type=number]",),
     "card.add": ("button.auc-js-add-to-cart",),
+    "card.typed_quantity": ("input[inputmode=decimal]", "input[type=text], input[type=number]"),
     # The cart
     "cart.line": (".auc-js-cart-item[data-pid]", f"[data-pid][data-gtm]:has({_REMOVE})"),
     "cart.remove": (".remove-product[data-uuid]", f"{_REMOVE}[data-uuid]"),
@@ -99,6 +101,7 @@ TABLE: dict[str, tuple[str, ...]] = {
     "order.line_price": (".auc-orders__product-price",),
     # Delivery slots
     "slots.slot": (".auc-js-book-slot[data-slot-id]", "[data-slot-id][data-date][data-time]"),
+    "slots.placeholder": (".auc-book-slot__slots-placeholder",),
     "slots.terms": ("[data-has-slots-to-book]",),
     "slots.day_tab": ("[data-day-has-limited-availability]",),
     "slots.day": ('[id^="week-day-"]',),

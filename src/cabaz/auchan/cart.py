@@ -1,0 +1,182 @@
+"""The shop's cart as last seen, and the requests that read and change it."""
+
+from decimal import Decimal
+from time import monotonic
+
+from cabaz.auchan.browser import Reply
+from cabaz.auchan.failures import failure
+from cabaz.auchan.pages import CartPage, Unreadable, parse_cart, parse_cart_json
+from cabaz.auchan.pages.notation import dig, json_object
+from cabaz.auchan.progress import Answer
+from cabaz.auchan.session import Session
+from cabaz.grocery.products import Product
+from cabaz.grocery.shop import Cart
+
+_FRESH_SECONDS = 10
+"""Writes further apart than this are another batch, which checks the sign-in again."""
+_BAG = Decimal("0.15")
+"""How far a total may move beyond the line that was added."""
+
+
+class RemoteCart:
+    def __init__(self, session: Session) -> None:
+        self.editing_order = False
+        self._session, self._url = session, session.site.url
+        self._last = CartPage(Cart())
+        self._fresh_until, self._sign_ins = 0.0, 0
+        self._has_delivery = False
+
+    @property
+    def seen(self) -> Cart:
+        return self._last.cart
+
+    @property
+    def fresh(self) -> bool:
+        """Whether `seen` is recent, is the household's, and has no write in doubt since."""
+        return monotonic() < self._fresh_until and self._sign_ins == self._session.sign_ins
+
+    def doubt(self) -> None:
+        self._fresh_until = 0
+
+    async def read(self) -> Cart:
+        self.doubt()
+        got = await self._session.cart_page()
+        try:
+            if got is None:
+                raise Unreadable("cart", "unrecognised", "the shop led to another page")
+            self.editing_order = got[1].editing_order
+            self._has_delivery = bool(got[1].has_delivery_context)
+            self._accept(self._session.parse(*got, parse_cart))
+        except Unreadable:
+            data = await self._session.request(self._url("Cart-Get"), ajax=True)
+            if data is None:
+                raise
+            self._accept(await self._from_data(data))
+            self._session.notices.add("shop.cart_from_data")
+        return self.seen
+
+    async def require_delivery(self) -> None:
+        """A page's header can say no until its script has asked, so we ask too."""
+        if not self._has_delivery:
+            reply = await self._session.request(self._url("Delivery-Header"), ajax=True)
+            if reply and self._session.read(reply).has_delivery_context is False:
+                raise failure("no_delivery_context")
+
+    async def add(self, product: Product, number: Decimal) -> Answer:
+        form = {"pid": product.pid, "quantity": f"{number.normalize():f}", "options": "[]"}
+        reply = await self._send("Cart-AddProduct", form)
+        if reply and json_object(reply.text).get("showDeliveryOptionsModal"):
+            sign_ins = self._session.sign_ins
+            await self.read()  # A guest has no delivery either.
+            if sign_ins == self._session.sign_ins:
+                raise failure("no_delivery_context")
+            return "unknown"
+        return self._answer(reply, product)
+
+    async def remove(self, product: Product) -> Answer:
+        query = {"pid": product.pid, "uuid": self._last.uuids[product.pid]}
+        return self._answer(await self._send("Cart-RemoveProductLineItem", query), product)
+
+    async def save_note(self, pid: str, note: str) -> None:
+        if await self._session.token():
+            form = {"pid": pid, "uuid": self._last.uuids[pid], "preparationNotes": note}
+            await self._send("Cart-SavePreparationNotes", form | {"savedNotes": ""})
+            await self.read()
+
+    async def _send(self, action: str, fields: dict[str, str]) -> Reply | None:
+        fields = fields | {"csrf_token": await self._session.token() or ""}
+        self.doubt()
+        with self._session.browser.guard.permitting("writing"):
+            if action == "Cart-RemoveProductLineItem":
+                return await self._session.request(self._url(action, **fields), ajax=True)
+            return await self._session.request(self._url(action), fields, ajax=True)
+
+    def _answer(self, reply: Reply | None, product: Product) -> Answer:
+        if reply is None:
+            return "unknown"  # A token that has lapsed leads away from the cart.
+        said = json_object(reply.text)
+        if reply.status == 200 and said.get("error") is True and "csrfError" not in said:
+            self._accept(self._last)
+            return "refused"
+        if reply.status >= 400:
+            return "refused"
+        if after := self._after_write(reply.text, product):
+            self._accept(after)
+        return "accepted" if said else "unknown"
+
+    def _after_write(self, text: str, product: Product) -> CartPage | None:
+        """The cart in a reply, if it is the household's and only our line has changed.
+
+        No reply says who is signed in. What does is a line that we knew before: no guest has it.
+        """
+        pid, before = product.pid, self._last
+        after = self._in_kilos(text, pid)
+        if after is None or after.cart.quantity(pid) == before.cart.quantity(pid):
+            return None
+        others = (before.uuids.keys() | after.uuids.keys()) - {pid}
+        if any(_state(before, other) != _state(after, other) for other in others):
+            return None
+        if not others and pid in after.uuids and after.uuids[pid] != before.uuids.get(pid):
+            return None
+        # Only the page knows of notes and stock, so each line keeps what the page last said.
+        lines = tuple(
+            known.but(quantity=line.quantity)
+            if (known := before.cart.line(line.product.pid))
+            else line
+            for line in after.cart.lines
+        )
+        return CartPage(after.cart.but(lines=lines), after.uuids, after.counts_pieces)
+
+    def _in_kilos(self, text: str, pid: str) -> CartPage | None:
+        """A new weighed line may count kilos or pieces. The rise in the total tells which."""
+        known = self._last.counts_pieces
+        try:
+            one, other = (parse_cart_json(text, {pid: guess} | known) for guess in (False, True))
+        except Unreadable:
+            return None
+        line = one.cart.line(pid)
+        if line is None or one.cart == other.cart:
+            return one
+        rise, price = one.cart.total - self.seen.total, line.product.price or 0
+        fitting = [c for c in (one, other) if abs(price * c.cart.quantity(pid) - rise) <= _BAG]
+        return fitting[0] if len(fitting) == 1 else None
+
+    async def _from_data(self, data: Reply) -> CartPage:
+        try:
+            try:
+                return parse_cart_json(data.text)
+            except Unreadable as error:
+                if error.problem != "unclear":
+                    raise
+                return parse_cart_json(data.text, await self._ask_what_boxes_count(data))
+        except Unreadable as error:
+            self._session.folder.capture(error.code, data.text)
+            raise
+
+    async def _ask_what_boxes_count(self, data: Reply) -> dict[str, bool]:
+        """Each product's own page shows its line's box, and says what that counts."""
+        uuids = {
+            str(dig(item, "id")): dig(item, "quantitySelector", "uuid")
+            for item in json_object(data.text).get("items", [])
+            if dig(item, "measuresInfo", "salesUnit") == "KG"
+        }
+        counts_pieces = {}
+        for pid, uuid in uuids.items():
+            if self._last.uuids.get(pid) == uuid and pid in self._last.counts_pieces:
+                counts_pieces[pid] = self._last.counts_pieces[pid]
+                continue
+            _, page = await self._session.page(self._url("Product-Show", pid=pid))
+            detail = page.first("product.detail")
+            if detail and detail.attribute_of("card.quantity", "data-uuid") == uuid:
+                switched = detail.flag_of("card.control", "data-is-unit-switched")
+                if switched is not None:
+                    counts_pieces[pid] = switched
+        return counts_pieces
+
+    def _accept(self, cart: CartPage) -> None:
+        self._last, self._sign_ins = cart, self._session.sign_ins
+        self._fresh_until = monotonic() + _FRESH_SECONDS + 2 * self._session.browser.pacer.seconds
+
+
+def _state(cart: CartPage, pid: str) -> tuple[str | None, Decimal]:
+    return cart.uuids.get(pid), cart.cart.quantity(pid)

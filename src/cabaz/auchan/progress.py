@@ -1,0 +1,89 @@
+"""Judges a change from what the cart holds after each write. Pure: it sends nothing."""
+
+import math
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Literal
+
+from cabaz.grocery.shop import CartChange
+
+Reading = Literal["kg", "pieces"]
+"""What the shop takes `quantity` to mean when a weighed product is added."""
+Answer = Literal["accepted", "refused", "unknown"]
+Verdict = Literal["done", "short", "moved", "go_on", "ignored", "refused"]
+
+
+def whole_steps(kilos: Decimal, step: Decimal | None) -> Decimal:
+    return math.ceil(kilos / step) * step if step else kilos
+
+
+@dataclass
+class Write:
+    kind: Literal["add", "remove", "controls"]
+    number: Decimal = Decimal(0)
+    """The `quantity` that an add sent."""
+    answer: Answer = "unknown"
+
+    def gain(self, reading: Reading, step: Decimal) -> Decimal:
+        return whole_steps(self.number * step if reading == "pieces" else self.number, step)
+
+
+@dataclass
+class Progress:
+    """How far one change has come. It outlives a failed call, so that the next can finish it."""
+
+    change: CartChange
+    reading: Reading
+    held: Decimal
+    """What the line held when we could last account for it."""
+    note: str
+    last: Write | None = None
+    """Sent, and not yet judged."""
+    misread: bool = False
+    proven: bool = False
+    """A write has shown that `reading` is the shop's."""
+
+    def next_add(self, step: Decimal | None) -> Write:
+        missing = self.change.quantity - self.held
+        if not self.change.product.weighed or self.reading == "kg":
+            return Write("add", missing)
+        # One piece is the least that can be bought, and its line tells us the step.
+        return Write("add", Decimal(math.ceil(missing / step) if step else 1))
+
+    def judge(self, holds: Decimal, step: Decimal | None) -> Verdict:
+        write, self.last = self.last, None
+        verdict = self._verdict(write, holds, step)
+        self.held = holds
+        return verdict
+
+    def _verdict(self, write: Write | None, holds: Decimal, step: Decimal | None) -> Verdict:
+        target, gain = self.change.quantity, holds - self.held
+        surprised = bool(write and step and gain > 0 and self._learn(write, gain, step))
+        if holds == target or (step and target and 0 < holds - target < step):
+            return "done"
+        if write is None:
+            return "go_on" if holds in (self.held, self.change.before) else "moved"
+        if not gain:
+            verdicts: dict[Answer, Verdict] = {"accepted": "ignored", "refused": "refused"}
+            return verdicts.get(write.answer, "go_on")
+        if write.kind == "remove":
+            return "moved" if holds else "go_on"
+        if surprised:
+            return "go_on"
+        if gain < 0 or holds > target:
+            return "moved"
+        got_all_it_asked = step and gain == write.gain(self.reading, step)
+        return "go_on" if got_all_it_asked or write.answer == "unknown" else "short"
+
+    def _learn(self, write: Write, gain: Decimal, step: Decimal) -> bool:
+        """Whether the shop read the add in the other way than we meant it."""
+        other: Reading = "pieces" if self.reading == "kg" else "kg"
+        meant, otherwise = write.gain(self.reading, step), write.gain(other, step)
+        if write.kind != "add" or meant == otherwise:
+            return False
+        self.proven = gain == meant
+        # A stock limit can look the same, so the new reading must yet prove itself.
+        if self.proven or self.misread or abs(gain - otherwise) >= step:
+            return False
+        self.reading, self.misread = other, True
+        return True

@@ -1,0 +1,141 @@
+"""`Shop` for Auchan.pt."""
+
+import asyncio
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from cabaz.auchan.browser import Browser, Reply, uninterrupted
+from cabaz.auchan.cart import RemoteCart
+from cabaz.auchan.changes import Changes
+from cabaz.auchan.endpoints import Site
+from cabaz.auchan.folder import Folder
+from cabaz.auchan.pages import (
+    Page,
+    Unreadable,
+    parse_order,
+    parse_orders,
+    parse_search,
+    parse_slots,
+)
+from cabaz.auchan.rendered import Rendered, appears
+from cabaz.auchan.session import Session
+from cabaz.auchan.sign_in import Credentials
+from cabaz.grocery.orders import Order, OrderSummary
+from cabaz.grocery.products import Product
+from cabaz.grocery.shop import Cart, CartChange, Slot, Written
+from cabaz.grocery.values import Reason
+
+T = TypeVar("T")
+
+_SLOT_PARAMETERS = {
+    "storeId": "data-store-id",
+    "deliveryOption": "data-delivery-option",
+    "shippingMethod": "data-shipping-method",
+    "serviceType": "data-service-type",
+}
+"""Named after the attributes of the list's placeholder. The real request has not been seen."""
+
+
+class AuchanShop:
+    """One call at a time goes to the shop; the others wait their turn.
+
+    `url` is a stand-in shop on loopback, and only there does `pace`, the seconds between
+    requests, go below one. `credentials` is asked whenever the session has lapsed.
+    """
+
+    def __init__(
+        self,
+        folder: Path,
+        *,
+        url: str | None = None,
+        pace: float = 1.0,
+        credentials: Credentials,
+        browser: str | None = None,
+    ) -> None:
+        site = Site.at(url)
+        files = Folder(folder, site.origin)
+        self._url = site.url
+        self._browser = Browser(site, files, max(pace, 1) if site.live else pace, browser)
+        self._session = Session(site, files, self._browser, credentials)
+        self._cart = RemoteCart(self._session)
+        self._changes = Changes(self._session, self._cart)
+        self._turn = asyncio.Lock()
+
+    @property
+    def cart_url(self) -> str:
+        return self._url("Cart-Show")
+
+    async def sign_in(self) -> None:
+        async with self._turn:
+            await self._session.cart_page()
+
+    async def sign_in_by_hand(self) -> None:
+        async with self._turn:
+            await self._session.sign_in_by_hand()
+
+    async def list_orders(self) -> list[OrderSummary]:
+        async with self._turn:
+            return await self._read(self._url("Order-History"), parse_orders, "orders.row")
+
+    async def read_order(self, order_id: str) -> Order:
+        async with self._turn:
+            url = self._url("Order-Details", orderID=order_id)
+            return await self._read(url, parse_order, "order.line")
+
+    async def read_cart(self) -> Cart:
+        async with self._turn:
+            return await self._cart.read()
+
+    async def set_quantity(self, change: CartChange) -> Written:
+        async with self._turn:
+            # Lowering is a removal and an add, and must not stop between them.
+            return await uninterrupted(self._changes.apply(change))
+
+    async def search(self, query: str) -> list[Product]:
+        async with self._turn:
+            return await self._read(self._url("Search-Show", q=query), parse_search, "search.tile")
+
+    async def read_product(self, pid: str) -> Product | None:
+        async with self._turn:
+            return await self._session.product(pid)
+
+    async def read_slots(self) -> list[Slot]:
+        """Never rendered: these pages belong to checkout, and their scripts must not run."""
+        async with self._turn:
+            session = self._session
+            reply, page = await session.page(self._url("Delivery-BookDelivery"))
+            holder = page.first("slots.placeholder")
+            if holder and not page.first("slots.slot"):
+                query = {name: holder[attribute] for name, attribute in _SLOT_PARAMETERS.items()}
+                if listing := await session.request(
+                    self._url("Delivery-Slots", **query), ajax=True
+                ):
+                    reply, page = listing, session.read(listing)
+                    session.notices.add("shop.slots_from_list")
+            return session.parse(reply, page, parse_slots)
+
+    def take_notices(self) -> list[Reason]:
+        return self._session.notices.take()
+
+    async def close(self) -> None:
+        async with self._turn:
+            await self._session.close()
+
+    async def _read(self, url: str, parser: Callable[[Page], T], part: str) -> T:
+        """From the page as sent or, if that lacks `part`, once its scripts have drawn it."""
+        session = self._session
+        reply, page = await session.page(url)
+        try:
+            return session.parse(reply, page, parser)
+        except Unreadable as error:
+            if error.problem == "unrecognised" or page.first(part):
+                raise
+        async with self._browser.tab(part) as tab:
+            if await self._browser.open(tab, url):
+                drawn = Rendered(tab, session.selectors, session.notices).find(part)
+                await appears(drawn, self._browser.patience(5))
+            reply = Reply(200, url, await tab.content())
+            parsed = session.parse(reply, session.read(reply), parser)
+        session.notices.add("shop.used_rendered_page")
+        return parsed
