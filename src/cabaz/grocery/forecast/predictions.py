@@ -21,7 +21,7 @@ _RECENT = 5
 _LONGEST_DELIVERY_DAYS = 10
 _SKIP_DAYS = 7
 # Bounds on the model's probability where more is known than it can see.
-_NOT_NEEDED, _DUE, _RAN_OUT = 0.03, 0.7, 0.95
+_NOT_NEEDED, _PLENTIFUL, _DUE, _RAN_OUT = 0.03, 0.1, 0.7, 0.95
 
 
 class Prediction(Value):
@@ -129,7 +129,7 @@ class _Household:
             against = reason("forecast.still_have", on=remark.on)
             chance, at_home = min(chance, _NOT_NEEDED), True
         elif stock.is_plentiful:
-            chance = min(chance, _NOT_NEEDED)
+            chance = min(chance, _PLENTIFUL)
         else:
             held_back = record.original is not None
             if stock.is_due and is_current and len(record.credited) > 2:
@@ -159,7 +159,7 @@ class _Household:
         times = sum(p.order >= len(self._ledger.orders) - orders for p in record.purchases)
         if len(record.purchases) == 1:
             return reason("forecast.once", days=age)
-        if stock.lasts and age >= 0.75 * stock.lasts and times < 0.7 * orders or times < 2:
+        if times < 2 or (not stock.is_left and times < 0.7 * orders):
             return reason("forecast.lasts", days=age, lasts=stock.lasts or 1)
         return reason("forecast.often", times=times, orders=orders)
 
@@ -187,7 +187,7 @@ class _Household:
         return is_recent and self._ledger.orders[purchase.order].status == "on_its_way"
 
     def _is_skipped(self, record: Record) -> bool:
-        """ "Not this time" holds until the next shop, and for a week at most."""
+        """A skip holds until the next shop, and for a week at most."""
         return any(
             day == self._on or (self._days[-1] < day and (self._on - day).days < _SKIP_DAYS)
             for day in self._skips.get(record, ())

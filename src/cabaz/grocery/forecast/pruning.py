@@ -6,6 +6,9 @@ from itertools import accumulate
 from cabaz.grocery.forecast.predictions import Forecast, Prediction
 from cabaz.grocery.values import Value, reason
 
+SUGGESTIONS = 30
+"""How many are worth a person's glance."""
+
 
 class Draft(Value):
     """Each part has the most probable first."""

@@ -32,7 +32,7 @@ class Stock:
         """What the household said of the last purchase, while that still holds."""
         rule = self._remarks[-1] if self._remarks else None
         # Remarks are made in the review, so an order of the same day came after.
-        if rule is None or rule.on <= self.last.day and self._on > rule.on:
+        if rule is None or (rule.on <= self.last.day and self._on > rule.on):
             return None
         expiry = rule.on + timedelta(max(_WEEK, (self.lasts or 0) // 2))
         return rule if rule.kind == "ran_out" or self._on < expiry else None

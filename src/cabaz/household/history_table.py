@@ -1,0 +1,187 @@
+"""Orders as a table, with one row for each line."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import date
+from decimal import Decimal
+from functools import cache, lru_cache, partial
+from typing import NamedTuple, TypeVar, cast
+
+from cabaz.grocery.orders import Measure, Order, OrderLine, OrderStatus
+from cabaz.grocery.text import fold
+from cabaz.grocery.values import LISBON, BadInput
+from cabaz.grocery.vocabulary import vocabulary
+from cabaz.household.cells import is_month_first, read_moment, read_number
+from cabaz.household.tables import Cell
+
+T = TypeVar("T")
+_ORDER_COLUMNS = ("order_id", "date", "status", "order_total")
+_LINE_COLUMNS = ("name", "quantity", "unit", "unit_price", "pid", "category", "url", "image")
+_TITLE_ROWS = 30
+_LONGEST_NAME = 300
+# "cebola kg" is loose, and "arroz 1 kg" is not.
+_LOOSE = re.compile(r"(?<![\d ]) *\bkg\b", re.IGNORECASE)
+
+
+class _Row(NamedTuple):
+    path: str
+    number: int
+    cells: dict[str, str]
+
+    def get(self, column: str) -> str:
+        return self.cells.get(column, "")
+
+    def read(self, column: str, reader: Callable[[str], T]) -> T:
+        try:
+            return reader(self.get(column))
+        except ValueError:
+            raise self.fault(f"history.bad_{column}", self.get(column)) from None
+
+    def amount(self, column: str) -> Decimal | None:
+        is_blank = self.get(column).lower() in ("", "-", "n/a")
+        return None if is_blank else self.read(column, read_number)
+
+    def fault(self, code: str, value: str = "") -> BadInput:
+        return BadInput(code, path=self.path, row=self.number, value=value[:60])
+
+
+def as_rows(orders: Iterable[Order]) -> Iterator[Sequence[Cell]]:
+    yield _ORDER_COLUMNS + _LINE_COLUMNS
+    for order in orders:
+        start = (order.id, order.placed_at.isoformat(), order.status, order.total)
+        for line in order.lines:
+            amount = (line.quantity, line.measure, line.price)
+            yield (*start, line.name, *amount, line.pid, line.category, line.url, line.image)
+
+
+def orders_in(sheets: Sequence[list[list[str]]], path: str) -> list[Order]:
+    """From every sheet that has a header."""
+    tables = [(sheet, top) for sheet in sheets if (top := _header_row(sheet)) is not None]
+    if not tables:
+        raise BadInput("history.no_header", path=path)
+    rows = [row for sheet, top in tables for row in _rows(sheet, top, path)]
+    month_first = is_month_first({row.get("date") for row in rows})
+    moment = cache(partial(read_moment, month_first=month_first))
+    orders: dict[tuple[date, str], list[_Row]] = defaultdict(list)
+    for row in rows:
+        orders[row.read("date", moment).astimezone(LISBON).date(), row.get("order_id")].append(row)
+    return [
+        Order(
+            id=_order_id(day, given, members),
+            placed_at=moment(members[0].get("date")),
+            status=members[0].read("status", _status),
+            total=_total(members),
+            # Exports can repeat an order's lines, so they are never summed.
+            lines=tuple(dict.fromkeys(map(_line, members))),
+        )
+        for (day, given), members in orders.items()
+    ]
+
+
+def _header_row(sheet: list[list[str]]) -> int | None:
+    headers = enumerate(map(_columns, sheet[:_TITLE_ROWS]))
+    return next((top for top, columns in headers if {"date", "name"} <= columns.keys()), None)
+
+
+def _columns(header: Sequence[str]) -> dict[str, int]:
+    columns: dict[str, int] = {}
+    for column, patterns in vocabulary("history")["columns"].items():
+        for pattern in patterns:
+            for place, title in enumerate(header):
+                if re.fullmatch(pattern, _words(title)):
+                    columns.setdefault(column, place)
+    return columns
+
+
+def _rows(sheet: list[list[str]], top: int, path: str) -> Iterator[_Row]:
+    header, columns = sheet[top], _columns(sheet[top])
+    above: dict[str, str] = {}
+    for number, cells in enumerate(sheet[top + 1 :], top + 2):
+        named = {column: cells[place] for column, place in columns.items() if place < len(cells)}
+        row = _Row(path, number, named)
+        if cells == header or _is_remark(row):
+            continue
+        if any(cells[len(header) :]):
+            raise row.fault("history.extra_cells")
+        # People write an order's date once, or merge its cells.
+        if not row.get("date") and row.get("order_id") in ("", above.get("order_id")):
+            named |= {column: above.get(column, "") for column in _ORDER_COLUMNS}
+        above = named
+        if row.get("name"):
+            yield row
+        elif row.get("quantity"):
+            raise row.fault("history.no_name")
+
+
+def _is_remark(row: _Row) -> bool:
+    """An empty row, a total, or a note under the table."""
+    labels = (_words(row.get(column)) for column in ("order_id", "date", "name"))
+    if any(re.fullmatch(vocabulary("history")["rows"]["summary"], label) for label in labels):
+        return True
+    return not row.get("name") and not row.get("date")
+
+
+def _order_id(day: date, given: str, rows: Sequence[_Row]) -> str:
+    """The shop's own number, or else one with the day in it: any two files may have an order 1."""
+    if given.startswith(day.isoformat()) or (given and any(row.get("pid") for row in rows)):
+        return given
+    return f"{day} {given}".strip()
+
+
+def _line(row: _Row) -> OrderLine:
+    if len(row.get("name")) > _LONGEST_NAME:
+        raise row.fault("history.bad_name", row.get("name"))
+    quantity, price = _quantity(row), row.amount("unit_price")
+    units = vocabulary("history")["units"]
+    measure = next(
+        (unit for unit in units if re.fullmatch(units[unit], _words(row.get("unit")))), "un"
+    )
+    if row.get("quantity").lower().endswith("kg"):
+        measure = "kg"
+    elif _is_loose(row):
+        # The price beside loose goods is sometimes the kilo's and sometimes the line's.
+        measure, price = "piece" if quantity % 1 == 0 else "kg", None
+    return OrderLine(
+        name=row.get("name"),
+        quantity=quantity,
+        measure=cast(Measure, measure),
+        price=price,
+        pid=row.get("pid") or None,
+        category=row.get("category"),
+        url=row.get("url") or None,
+        image=row.get("image") or None,
+    )
+
+
+def _quantity(row: _Row) -> Decimal:
+    quantity = row.amount("quantity")
+    return Decimal(1) if quantity is None else quantity
+
+
+def _is_loose(row: _Row) -> bool:
+    return not row.get("unit") and bool(_LOOSE.search(row.get("name")))
+
+
+def _total(rows: Sequence[_Row]) -> Decimal | None:
+    """As stated, or else estimated from the lines."""
+    if "order_total" in rows[0].cells:
+        return rows[0].amount("order_total")
+    total = Decimal(0)
+    for row in {row.get("name"): row for row in rows}.values():
+        if (price := row.amount("unit_price")) is None:
+            return None
+        total += price if _is_loose(row) else price * _quantity(row)
+    return round(total, 2)
+
+
+def _status(text: str) -> OrderStatus:
+    for status, pattern in vocabulary("history")["statuses"].items():
+        if re.fullmatch(pattern, _words(text)):
+            return cast(OrderStatus, status)
+    raise ValueError(text)
+
+
+@lru_cache(maxsize=16384)
+def _words(text: str) -> str:
+    return " ".join(re.findall(r"[a-z0-9]+", fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text))))
