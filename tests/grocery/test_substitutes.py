@@ -127,7 +127,7 @@ def test_searches_widen_and_keep_the_diet_until_the_last():
 
 
 def test_every_trait_that_can_be_questioned_has_a_name():
-    for name, table in vocabulary("traits").items():
+    for name, table in (vocabulary("traits") | vocabulary("varieties")).items():
         facet = facets()[name]
         verdicts = {facet.lost, facet.gained}
         if len(table.get("words", ())) != 1:

@@ -1,6 +1,6 @@
 """What a product is, read from its name, badges and category.
 
-The words are in `vocabulary/kinds.toml` and `vocabulary/traits.toml`; this module knows none.
+The words are data: see `kinds.toml`, `traits.toml` and `varieties.toml` in `vocabulary/`.
 """
 
 import re
@@ -85,7 +85,8 @@ def kind_set(listed: str) -> frozenset[str]:
 
 @cache
 def facets() -> dict[str, Facet]:
-    return {name: _facet(name, table) for name, table in vocabulary("traits").items()}
+    tables = vocabulary("traits") | vocabulary("varieties")
+    return {name: _facet(name, table) for name, table in tables.items()}
 
 
 def _facet(name: str, table: dict[str, Any]) -> Facet:
