@@ -18,7 +18,8 @@ _SHORTEST_MISSPELT = 9
 @lru_cache(maxsize=16384)
 def need_of(name: str) -> str:
     """A key that equivalent products share, like `queijo flamengo` or `leite meio sem-lactose`."""
-    known, text = vocabulary("needs"), fold(name)
+    known = vocabulary("needs")
+    text = "".join(filter(str.isprintable, fold(name)))  # broken accents leave control characters
     written = re.findall(r"\b[^\W\d]+\b", text)
     words = [_plain(word) for word in written if word not in _fillers()]
     if not words:

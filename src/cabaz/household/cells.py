@@ -8,7 +8,9 @@ from decimal import Decimal
 from cabaz.grocery.text import fold
 from cabaz.grocery.values import LISBON
 
-_NUMBER = re.compile(r"(?:x|€|eur)?(\d{0,6}[.,]?\d{1,15})(?:x|€|eur(?:os?)?|un(?:id)?\.?|kg)?")
+_NUMBER = re.compile(
+    r"(?:x|€|eur)?(\d{0,6}[.,]?\d{1,15}(?:e[+-]?0?\d)?)(?:x|€|eur(?:os?)?|un(?:id)?\.?|kg)?"
+)
 _THOUSANDS = re.compile(r"(?<=\d)(?:\.(?=\d{3},)|,(?=\d{3}\.))")
 _YEAR_FIRST = re.compile(r"(\d{4})([-/. ]?)(\d{1,2})\2(\d{1,2})(?!\d)")
 _YEAR_LAST = re.compile(r"(\d{1,2})[-/. ]+(\d{1,2})[-/. ]+(\d{4}|\d{2})(?![\d:])")

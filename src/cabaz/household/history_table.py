@@ -20,6 +20,7 @@ _ORDER_COLUMNS = ("order_id", "date", "status", "order_total")
 _LINE_COLUMNS = ("name", "quantity", "unit", "unit_price", "pid", "category", "url", "image")
 _TITLE_ROWS = 30
 _LONGEST_NAME = 300
+_SWALLOWED_ROW = re.compile(r"\n.*\d[-/.]\d{1,2}[-/.]\d")
 # "cebola kg" is loose, and "arroz 1 kg" is not.
 _LOOSE = re.compile(r"(?<![\d ]) *\bkg\b", re.IGNORECASE)
 
@@ -118,7 +119,7 @@ def _is_remark(row: _Row) -> bool:
     """An empty row, a total, or a note under the table."""
     labels = (_words(row.get(column)) for column in ("order_id", "date", "name"))
     if any(re.fullmatch(vocabulary("history")["rows"]["summary"], label) for label in labels):
-        return True
+        return not row.get("pid")
     return not row.get("name") and not row.get("date")
 
 
@@ -130,7 +131,7 @@ def _order_id(day: date, given: str, rows: Sequence[_Row]) -> str:
 
 
 def _line(row: _Row) -> OrderLine:
-    if len(row.get("name")) > _LONGEST_NAME:
+    if len(row.get("name")) > _LONGEST_NAME or _SWALLOWED_ROW.search(row.get("name")):
         raise row.fault("history.bad_name", row.get("name"))
     quantity, price = _quantity(row), row.amount("unit_price")
     units = vocabulary("history")["units"]

@@ -107,7 +107,7 @@ def _workbook(data: bytes, path: Path | str) -> list[list[list[str]]]:
             workbook = load_workbook(io.BytesIO(data), read_only=True, data_only=True)
             sheets = []
             for sheet in workbook.worksheets:
-                sheet.reset_dimensions()  # type: ignore[attr-defined]  # some writers misstate them
+                sheet.reset_dimensions()  # some writers misstate them
                 rows = islice(sheet.iter_rows(values_only=True), MAX_ROWS + 1)
                 if sheet.sheet_state == "visible":
                     sheets.append([[_text(cell) for cell in row[:_MAX_COLUMNS]] for row in rows])

@@ -16,11 +16,12 @@ Flags = NDArray[np.bool_]
 # For each input: its weight before any evidence, and how firmly that is held (1 / variance).
 _PRIOR, _FIRMNESS = np.array(
     [
-        (0.3, 2),  # constant
+        (0.3, 20),  # constant
         (0.2, 10),  # how often it was bought in the last few shops
         (0.2, 10),  # how often over a longer time
         (0.3, 10),  # how often its need comes up, times its share of that need
         (0.4, 10),  # the chance that its need has run out by now, times that share
+        (-0.5, 10),  # its need came up only once, and after the first shop: perhaps an occasion
         (-1.0, 2),  # a till-style name: the picker chose it, not the household
     ]
 ).T
@@ -116,7 +117,10 @@ class _Evidence:
             share * self._has_run_out(day, pace)[need],
         )
         log_odds = (np.log(estimate / (1 - estimate)) for estimate in estimates)
-        return np.column_stack([np.ones(len(need)), *log_odds, self._shops.till_name])
+        one_off = (self._times_met == 1) & (self._last_met > self._days[0])
+        return np.column_stack(
+            [np.ones(len(need)), *log_odds, one_off[need], self._shops.till_name]
+        )
 
     def _has_run_out(self, day: float, pace: Floats | float) -> Floats:
         """A renewal process with log-logistic intervals, in which a habit may also have ended."""
@@ -152,4 +156,5 @@ def _fit(inputs: Floats, outcomes: Floats, weights: Floats) -> Floats:
 
 
 def _sigmoid(log_odds: Floats) -> Floats:
-    return (1 + np.tanh(log_odds / 2)) / 2
+    chance: Floats = (1 + np.tanh(log_odds / 2)) / 2
+    return chance

@@ -36,6 +36,8 @@ class Prediction(Value):
     """Probably still at home or on its way, and so not merely unlikely."""
     held_back: bool
     """Not to be drafted, however few the alternatives."""
+    replaced: bool
+    """Another product has met its need since it was last bought."""
     overdue: bool
     need: str
     last_bought: date
@@ -114,26 +116,21 @@ class _Household:
 
     def prediction(self, record: Record, chance: float) -> Prediction:
         stock, last = self._stocks[record.need], record.purchases[-1]
-        is_current = stock.last in record.credited[-1:] or last.order == stock.last.order
-        is_current = is_current and record.original is None
+        # Of the products that meet a need, the current ones are those that met it last.
+        is_current = any(purchase.order == stock.last.order for purchase in record.credited[-1:])
         why, against = self._why(record, stock), self._against(record, stock, is_current)
-        at_home, held_back = is_current and stock.is_left, True
+        at_home, held_back = is_current and stock.is_left, record.original is not None
         remark = stock.remark
-        if remark and remark.kind == "ran_out" and self._is_about(remark, record):
-            chance, why = max(chance, _RAN_OUT), reason("forecast.ran_out", on=remark.on)
-            at_home = held_back = False
-        elif self._is_on_its_way(stock.last):
-            against = reason("forecast.on_its_way", on=stock.last.day)
-            chance, at_home = min(chance, _NOT_NEEDED), True
-        elif remark and remark.kind == "still_have":
-            against = reason("forecast.still_have", on=remark.on)
-            chance, at_home = min(chance, _NOT_NEEDED), True
+        if remark and remark.kind == "ran_out":
+            at_home = False
+            if self._is_about(remark, record):
+                chance, why = max(chance, _RAN_OUT), reason("forecast.ran_out", on=remark.on)
+        elif assurance := self._assurance(stock):
+            chance, against, at_home, held_back = min(chance, _NOT_NEEDED), assurance, True, True
         elif stock.is_plentiful:
-            chance = min(chance, _PLENTIFUL)
-        else:
-            held_back = record.original is not None
-            if stock.is_due and is_current and len(record.credited) > 2:
-                chance = max(chance, _DUE)
+            chance, held_back = min(chance, _PLENTIFUL), True
+        elif stock.is_due and is_current and len(record.credited) > 2:
+            chance = max(chance, _DUE)
         if self._is_skipped(record):
             against, at_home, held_back = reason("forecast.not_this_time"), False, True
         alike = [p.line for p in record.purchases if p.line.measure == last.line.measure]
@@ -145,6 +142,7 @@ class _Household:
             against=against,
             at_home=at_home,
             held_back=held_back,
+            replaced=not is_current,
             overdue=is_current and stock.is_overdue and not held_back,
             need=record.need,
             last_bought=last.day,
@@ -153,38 +151,47 @@ class _Household:
             usual_price=median_low(prices) if prices else None,
         )
 
+    def _assurance(self, stock: Stock) -> Reason | None:
+        """What we know, and do not just infer, to meet the need."""
+        is_on_its_way = self._ledger.orders[stock.last.order].status == "on_its_way"
+        if is_on_its_way and stock.age <= _LONGEST_DELIVERY_DAYS:
+            return reason("forecast.on_its_way", on=stock.last.day)
+        if stock.remark and stock.remark.kind == "still_have":
+            return reason("forecast.still_have", on=stock.remark.on)
+        return None
+
     def _why(self, record: Record, stock: Stock) -> Reason:
-        age = (self._on - record.purchases[-1].day).days
         orders = min(len(self._ledger.orders), 2 * _RECENT)
         times = sum(p.order >= len(self._ledger.orders) - orders for p in record.purchases)
-        if len(record.purchases) == 1:
-            return reason("forecast.once", days=age)
-        if times < 2 or (not stock.is_left and times < 0.7 * orders):
-            return reason("forecast.lasts", days=age, lasts=stock.lasts or 1)
-        return reason("forecast.often", times=times, orders=orders)
+        if stock.lasts and not stock.is_left and times < 0.7 * orders:
+            return reason("forecast.lasts", days=self._age(record), lasts=stock.lasts)
+        if times > 1:
+            return reason("forecast.often", times=times, orders=orders)
+        return self._rarity(record)
 
     def _against(self, record: Record, stock: Stock, is_current: bool) -> Reason:
-        age = (self._on - record.purchases[-1].day).days
         if record.original:
             return reason("forecast.stand_in", name=record.original.line.name)
         if not is_current:
             return reason("forecast.replaced", name=stock.last.line.name, days=stock.age)
         if stock.lasts and stock.is_left:
             return reason("forecast.lasts", days=stock.age, lasts=stock.lasts)
-        if len(record.purchases) == 1:
-            return reason("forecast.once", days=age)
-        orders = len(self._ledger.orders)
-        return reason("forecast.seldom", times=len(record.purchases), orders=orders, days=age)
+        return self._rarity(record)
+
+    def _rarity(self, record: Record) -> Reason:
+        times, days = len(record.purchases), self._age(record)
+        if times == 1:
+            return reason("forecast.once", days=days)
+        return reason("forecast.seldom", times=times, orders=len(self._ledger.orders), days=days)
+
+    def _age(self, record: Record) -> int:
+        return (self._on - record.purchases[-1].day).days
 
     def _shop_of(self, purchase: Purchase) -> int:
         return bisect_right(self._starts, purchase.order) - 1
 
     def _is_about(self, rule: Rule, record: Record) -> bool:
         return self._ledger.find(rule.subject, rule.pid) is record
-
-    def _is_on_its_way(self, purchase: Purchase) -> bool:
-        is_recent = (self._on - purchase.day).days <= _LONGEST_DELIVERY_DAYS
-        return is_recent and self._ledger.orders[purchase.order].status == "on_its_way"
 
     def _is_skipped(self, record: Record) -> bool:
         """A skip holds until the next shop, and for a week at most."""

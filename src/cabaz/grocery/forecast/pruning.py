@@ -1,6 +1,6 @@
 """Cuts a forecast down to one order's worth of lines."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
 from cabaz.grocery.forecast.predictions import Forecast, Prediction
@@ -22,7 +22,7 @@ class Draft(Value):
 
 def prune(forecast: Forecast, merge: int = 3) -> Draft:
     """`merge` is how many of the last orders are accounted for line by line."""
-    candidates = [prediction for prediction in forecast.predictions if not prediction.held_back]
+    candidates = list(_candidates(forecast))
     expected = sum(p.probability for p in forecast.predictions) + forecast.newcomers
     draft = candidates[: _best_length([p.probability for p in candidates], expected)]
     names = {prediction.line.name for prediction in draft}
@@ -33,6 +33,15 @@ def prune(forecast: Forecast, merge: int = 3) -> Draft:
         left_out=tuple(prediction for prediction in rest if prediction.orders_ago <= merge),
         suggestions=tuple(rest),
     )
+
+
+def _candidates(forecast: Forecast) -> Iterator[Prediction]:
+    """A replaced product may stand for its need, but never comes in beside a likelier one."""
+    needs = set()
+    for prediction in forecast.predictions:
+        if not prediction.held_back and not (prediction.replaced and prediction.need in needs):
+            needs.add(prediction.need)
+            yield prediction
 
 
 def _best_length(chances: Sequence[float], expected: float) -> int:

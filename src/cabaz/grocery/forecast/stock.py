@@ -8,7 +8,7 @@ from statistics import median
 from cabaz.grocery.forecast.ledger import Purchase
 from cabaz.grocery.rules import Rule
 
-_RECENT_INTERVALS = 5
+_RECENT_INTERVALS, _LONGEST_LONE_INTERVAL = 5, 120
 _REMARKS_TO_HEED, _REMARK_DAYS, _REMARK_FACTOR = 3, 180, 1.25
 _WEEK = 7
 
@@ -20,6 +20,8 @@ class Stock:
         self._on = on
         days = sorted({purchase.day for purchase in purchases})[-_RECENT_INTERVALS - 1 :]
         self._intervals = [(later - earlier).days for earlier, later in pairwise(days)]
+        if len(self._intervals) == 1 and self._intervals[0] > _LONGEST_LONE_INTERVAL:
+            self._intervals = []  # two occasions, and no habit
         remarks = [rule for rule in rules if rule.kind in ("still_have", "ran_out")]
         # Older remarks have had time to show in the purchases themselves.
         self._remarks = [rule for rule in remarks if (on - rule.on).days < _REMARK_DAYS]
