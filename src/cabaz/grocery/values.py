@@ -40,3 +40,7 @@ class BadInput(Exception):
     def __init__(self, code: str, /, **args: str | int | float | Decimal | date) -> None:
         self.reason = reason(code, **args)
         super().__init__(code, self.reason.args)
+
+
+class Refused(BadInput):
+    """The request makes sense, but cannot be granted as things stand."""

@@ -48,12 +48,18 @@ class Voice(Formatter):
     def say(self, reason: "Reason") -> str:
         return self(reason.code, **reason.args)
 
+    def failure(self, code: str, message: str) -> str:
+        """An error of the runtime, or its own English message where we have no better words."""
+        return self(f"error.{code}") if self.knows(f"error.{code}") else message
+
     def format_field(self, value: Any, format_spec: str) -> str:
         if "|" in format_spec:
             one, many = format_spec.split("|")
             return (one if Decimal(str(value)) == 1 else many).replace("#", self.number(value))
         if format_spec == "say":
             return self(value)
+        if format_spec == "cause":
+            return self.failure(value, f"({value})")
         if format_spec in ("money", "number", "percent", "date", "day", "time"):
             return str(getattr(self, format_spec)(value))
         return format(value, format_spec)

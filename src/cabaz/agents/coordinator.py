@@ -1,0 +1,168 @@
+"""Coordinator: the shopping run, from sign-in to a pack that waits for a person."""
+
+import asyncio
+from datetime import timedelta
+
+from cabaz.agents import (
+    briefing,
+    cart_builder,
+    history,
+    list_matcher,
+    slot_scout,
+    stock_pruner,
+    substitution,
+    tools,
+)
+from cabaz.agents.cart_builder import Scanned
+from cabaz.agents.state import (
+    AWAITING_APPROVAL,
+    Request,
+    Review,
+    Shopping,
+    sold_out_lines_have_no_quantity,
+)
+from cabaz.agents.stock_pruner import Pruned
+from cabaz.grocery.forecast import Forecast, habits, predict
+from cabaz.grocery.review import reconcile as merging
+from cabaz.grocery.review.choices import doubts
+from cabaz.grocery.review.edits import reviewed
+from cabaz.grocery.review.pack import Choice, Pack
+from cabaz.grocery.review.reconcile import Listed
+from cabaz.grocery.shop import Cart
+from cabaz.grocery.slots import SlotAdvice
+from cabaz.grocery.text import fold
+from cabaz.grocery.values import LISBON, Reason, reason
+from cabaz.household.memory import Proposal
+from cabaz.runtime import Budget, Graph
+
+shopping = Graph(
+    "shopping",
+    input=Request,
+    state=Review,
+    rules=[sold_out_lines_have_no_quantity],
+    resources={"browser": 1},
+    budget=Budget(steps=3000, seconds=3600),
+)
+TIME_TO_ORDER = timedelta(minutes=2)
+BROWSER = {"uses": ["browser"], "timeout": 900}
+
+
+@shopping.task(role="coordinator", **BROWSER)
+async def sign_in(ctx: Shopping) -> None:
+    await ctx.call(tools.check_sign_in)
+
+
+@shopping.task(after=[sign_in], role="cart_builder", **BROWSER)
+async def load_orders(ctx: Shopping) -> str | None:
+    return await history.fetch_orders(ctx)
+
+
+@shopping.task(after=[sign_in], role="cart_builder", **BROWSER)
+async def read_cart(ctx: Shopping) -> Cart:
+    return await ctx.call(tools.read_cart)
+
+
+@shopping.task(after=[load_orders, read_cart], role="cart_builder")
+async def merge(ctx: Shopping) -> Forecast:
+    memory, today = ctx.deps.memory, ctx.now().astimezone(LISBON).date()
+    return await asyncio.to_thread(predict, memory.orders(), today, memory.rules())
+
+
+@shopping.task(
+    after=[merge], when=lambda ctx: bool(ctx.input.shopping_list), role="cart_builder", **BROWSER
+)
+async def match_list(ctx: Shopping) -> Listed:
+    return await list_matcher.propose(ctx, ctx.input.shopping_list, ctx.result(merge))
+
+
+@shopping.task(after=[merge], role="stock_pruner", **BROWSER)
+async def prune(ctx: Shopping) -> Pruned:
+    return await stock_pruner.propose(ctx, ctx.result(merge), ctx.input.merge)
+
+
+@shopping.task(after=[match_list, prune], role="coordinator")
+async def reconcile(ctx: Shopping) -> Pack:
+    memory, cart = ctx.deps.memory, ctx.result(read_cart)
+    listed, pruned = ctx.result_or(match_list, Listed()), ctx.result(prune)
+    claims = await cart_builder.settle(ctx, cart)
+    return Pack(
+        lines=merging.reconcile(pruned.lines, listed, cart, claims, memory.rules()),
+        choices=listed.choices,
+        entries=listed.entries,
+        ticked=listed.ticked,
+        warnings=pruned.unlisted,
+        notes=tuple(briefing.notes(memory)),
+        budget=ctx.input.budget,
+        usual_spend=habits(memory.orders()).usual_spend,
+        checked_at=ctx.now(),
+        last_order=ctx.result(load_orders),
+    )
+
+
+@shopping.task(
+    after=[reconcile],
+    when=lambda ctx: not ctx.input.dry_run,
+    optional=True,
+    role="cart_builder",
+    **BROWSER,
+)
+async def fill_cart(ctx: Shopping) -> tuple[Reason, ...]:
+    pack = ctx.result(reconcile)
+    if ctx.now() - pack.checked_at > TIME_TO_ORDER:  # resumed after a pause
+        await history.refuse_if_bought(ctx, pack.last_order)
+    return await cart_builder.fill(ctx, pack, ctx.state.edits)
+
+
+@shopping.task(after=[fill_cart], role="cart_builder", **BROWSER)
+async def scan_availability(ctx: Shopping) -> Scanned:
+    pack = ctx.result(reconcile).warn(*ctx.result_or(fill_cart, ()))
+    return await cart_builder.scan(ctx, pack, ctx.state.edits, write=not ctx.input.dry_run)
+
+
+@shopping.task(after=[scan_availability], optional=True, role="substitution", **BROWSER)
+async def substitute(ctx: Shopping) -> tuple[Choice, ...]:
+    return await substitution.propose(ctx, ctx.result(scan_availability).sold_out)
+
+
+@shopping.task(
+    after=[scan_availability],
+    when=lambda ctx: slot_scout.can_scout(ctx.result(scan_availability).pack),
+    optional=True,
+    role="slot_scout",
+    **BROWSER,
+)
+async def scout_slots(ctx: Shopping) -> SlotAdvice:
+    return await slot_scout.scout(ctx, ctx.input.slot)
+
+
+def _assembled(ctx: Shopping) -> Pack:
+    scanned = ctx.result(scan_availability)
+    stand_ins = ctx.result_or(substitute, map(substitution.unsearched, scanned.sold_out))
+    return scanned.pack.with_choices(stand_ins).but(slots=ctx.result_or(scout_slots, None))
+
+
+@shopping.task(
+    after=[substitute, scout_slots],
+    when=lambda ctx: reviewed(_assembled(ctx), ()).over_budget > 0,
+    optional=True,
+    role="substitution",
+    **BROWSER,
+)
+async def economise(ctx: Shopping) -> tuple[Choice, ...]:
+    return await substitution.economise(ctx, reviewed(_assembled(ctx), ()))
+
+
+@shopping.task(after=[economise], ends_as=AWAITING_APPROVAL, role="coordinator")
+async def review_pack(ctx: Shopping) -> None:
+    pack = _assembled(ctx).with_choices(ctx.result_or(economise, ()))
+    pack = pack.with_choices(doubts(pack)).warn(
+        *briefing.gaps(ctx), *ctx.result(scan_availability).problems
+    )
+    if ctx.input.dry_run:
+        pack = pack.but(notes=(reason("review.dry_run"), *pack.notes))
+    proposal = Proposal(
+        products=tuple(line.product for line in reviewed(pack, ()).wanted),
+        listed={fold(entry.item): entry.pid for entry in pack.entries if entry.pid},
+    )
+    await ctx.call(tools.keep_proposal, proposal=proposal)
+    ctx.update(pack=pack)

@@ -1,0 +1,54 @@
+"""What a shopping run is given, what it keeps, and what it works with."""
+
+import operator
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Annotated
+
+from cabaz.grocery.lists import ShoppingList
+from cabaz.grocery.review.edits import Edit
+from cabaz.grocery.review.pack import Pack
+from cabaz.grocery.shop import Shop
+from cabaz.grocery.values import Value
+from cabaz.household.memory import Memory
+from cabaz.runtime import Context, Merge
+
+AWAITING_APPROVAL = "awaiting-user-approval"
+
+
+class Request(Value):
+    shopping_list: ShoppingList | None = None
+    slot: str = ""
+    budget: Decimal | None = None
+    merge: int = 3
+    dry_run: bool = False
+
+
+class Review(Value):
+    """The state of a shopping run. It outlives the run's tasks: the review goes on in it."""
+
+    pack: Pack | None = None
+    edits: Annotated[tuple[Edit, ...], Merge(operator.add)] = ()
+    follow_up: str | None = None
+    """The approval, refresh or undo run whose result has yet to be taken in."""
+
+    @property
+    def version(self) -> int:
+        return 1 + len(self.edits)
+
+
+def sold_out_lines_have_no_quantity(review: Review) -> None:
+    for line in review.pack.wanted if review.pack else ():
+        if not line.product.available:
+            raise ValueError(f"{line.product.name} is unavailable, yet {line.quantity} is wanted")
+
+
+@dataclass(frozen=True)
+class Deps:
+    """Handed in at every start and resume; never saved."""
+
+    shop: Shop
+    memory: Memory
+
+
+Shopping = Context[Deps]

@@ -1,0 +1,59 @@
+"""StockPruner: what to draft, what is probably still at home, and what else might be wanted."""
+
+from collections.abc import Iterator
+
+from cabaz.agents.history import amount_of, known_product, product_of
+from cabaz.agents.state import Shopping
+from cabaz.grocery.forecast import Forecast, Prediction, prune
+from cabaz.grocery.products import Product
+from cabaz.grocery.review.pack import ZERO, Line, Source
+from cabaz.grocery.text import fold
+from cabaz.grocery.values import Reason, Value, reason
+
+EXTRAS = 30
+
+
+class Pruned(Value):
+    lines: tuple[Line, ...]
+    unlisted: tuple[Reason, ...]
+    """Imported products that the shop's search does not know."""
+
+
+def as_line(prediction: Prediction, product: Product, source: Source) -> Line:
+    amount = amount_of(prediction.line, product)
+    return Line(
+        product=product,
+        source=source,
+        reason=prediction.reason,
+        quantity=amount if source == "usual" else ZERO,
+        usual=amount,
+        probability=prediction.probability,
+        usual_price=prediction.usual_price,
+    )
+
+
+async def propose(ctx: Shopping, forecast: Forecast, merge: int) -> Pruned:
+    lines: dict[str, Line] = {}
+    unlisted = []
+    for prediction, source in _sorted_out(forecast, merge):
+        bought = prediction.line
+        if source == "extra" and bought.pid is None:  # not worth a search
+            product = known_product(bought, ctx.deps.memory.products.get(fold(bought.name)))
+        else:
+            product = await product_of(ctx, bought)
+        if product:
+            lines.setdefault(product.pid, as_line(prediction, product, source))
+        elif source == "usual":
+            unlisted.append(reason("review.not_in_shop", name=bought.name))
+    return Pruned(lines=tuple(lines.values()), unlisted=tuple(unlisted))
+
+
+def _sorted_out(forecast: Forecast, merge: int) -> Iterator[tuple[Prediction, Source]]:
+    draft = prune(forecast, merge)
+    for prediction in draft.draft:
+        yield prediction, "usual"
+    for prediction in draft.left_out:
+        yield prediction, "at_home" if prediction.at_home else "left_out"
+    shown = {prediction.line.name for prediction in draft.left_out}
+    for prediction in [p for p in draft.suggestions if p.line.name not in shown][:EXTRAS]:
+        yield prediction, "extra"

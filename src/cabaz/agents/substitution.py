@@ -1,0 +1,60 @@
+"""Substitution: searches ever wider for a stand-in, or for a cheaper equivalent."""
+
+from collections.abc import Sequence
+
+from cabaz.agents import tools
+from cabaz.agents.state import Shopping
+from cabaz.grocery.products import Product
+from cabaz.grocery.review.choices import economies, shortage
+from cabaz.grocery.review.pack import Choice, Line, Pack
+from cabaz.grocery.substitutes import Ranking, cheaper, queries, rank
+from cabaz.grocery.values import reason
+from cabaz.runtime import Degraded, sequence
+
+COSTLIEST_LINES = 8
+
+
+async def propose(ctx: Shopping, sold_out: Sequence[Line]) -> tuple[Choice, ...]:
+    choices = []
+    for line in sold_out:
+        try:
+            choices.append(shortage(line, await widen_search(ctx, line)))
+        except Degraded as failure:
+            ctx.flag(failure.code, failure.message)
+            choices.append(unsearched(line))
+    return tuple(choices)
+
+
+def unsearched(line: Line) -> Choice:
+    return shortage(line, Ranking(pick=None, offers=(), reason=reason("choice.not_searched")))
+
+
+@sequence
+async def widen_search(ctx: Shopping, line: Line) -> Ranking:
+    rules = ctx.deps.memory.rules()
+    found: dict[str, Product] = {}
+    original = line.product
+    accepted = [r.other for r in rules if r.kind == "accepted" and r.pid == line.pid and r.other]
+    ranking = rank(original, line.quantity, [], rules)
+    for query in [*accepted[-1:], *queries(original)]:
+        found |= {product.pid: product for product in await ctx.call(tools.search, query=query)}
+        # The shop's listing has the brand and the diet badges, which an order line lacks.
+        original = found.get(line.pid, original)
+        original = original.but(price=original.price or line.product.price)
+        ranking = rank(original, line.quantity, list(found.values()), rules)
+        if ranking.pick and len(ranking.offers) > 1:
+            break
+    return ranking
+
+
+@sequence
+async def economise(ctx: Shopping, pack: Pack) -> tuple[Choice, ...]:
+    rules = ctx.deps.memory.rules()
+    ours = [line for line in pack.lines_from("usual", "list") if line.quantity and not line.theirs]
+    offers = {}
+    for line in sorted(ours, key=lambda line: -line.cost)[:COSTLIEST_LINES]:
+        for query in queries(line.product)[-2:-1] or queries(line.product):
+            found = await ctx.call(tools.search, query=query)
+            if offer := cheaper(line.product, line.quantity, found, rules):
+                offers[line.pid] = offer
+    return tuple(economies(pack, offers))

@@ -1,0 +1,130 @@
+"""Each tool is one interaction, with the shop or with the household's memory."""
+
+from cabaz.agents.state import Shopping
+from cabaz.grocery.claims import Claim, after_write, before_write, observe
+from cabaz.grocery.orders import Order, OrderSummary
+from cabaz.grocery.products import Product
+from cabaz.grocery.shop import Cart, CartChange, Slot, Written
+from cabaz.household.memory import Proposal
+from cabaz.runtime import Happened, tool
+
+NEVER = (
+    *("*checkout*", "*check_out*", "pay", "pay_*", "*_pay", "*payment*", "*purchase*", "buy*"),
+    *("order", "order_now", "*reorder*", "*book*slot*", "*reserve*slot*"),
+    *(
+        pattern
+        for verb in ("place", "confirm", "submit", "create", "complete", "send", "edit", "cancel")
+        for pattern in (f"*{verb}*order*", f"*order*{verb}*")
+    ),
+)
+"""Names of tools that the runtime must refuse to register or call."""
+
+
+@tool(effect="read", cost="network", fresh=True)
+async def check_sign_in(ctx: Shopping) -> None:
+    """Make sure that the shop knows the household, signing in if that needs no person."""
+    await ctx.deps.shop.sign_in()
+
+
+@tool(effect="read", cost="network")
+async def list_orders(ctx: Shopping) -> list[OrderSummary]:
+    """List the household's orders, newest first."""
+    return await ctx.deps.shop.list_orders()
+
+
+@tool(effect="read", cost="network")
+async def read_order(ctx: Shopping, order_id: str) -> Order:
+    """Read the lines of one order. Use an id from list_orders."""
+    return await ctx.deps.shop.read_order(order_id)
+
+
+@tool(effect="read", cost="network", fresh=True)
+async def read_cart(ctx: Shopping) -> Cart:
+    """Read the cart as it is now."""
+    return await ctx.deps.shop.read_cart()
+
+
+@tool(effect="read", cost="network")
+async def search(ctx: Shopping, query: str) -> list[Product]:
+    """Search the shop. The results are loose, and include what is out of stock."""
+    return await ctx.deps.shop.search(query)
+
+
+@tool(effect="read", cost="network")
+async def read_product(ctx: Shopping, pid: str) -> Product | None:
+    """Read one product's price and stock. Gives nothing when the shop has dropped it."""
+    return await ctx.deps.shop.read_product(pid)
+
+
+@tool(effect="read", cost="network")
+async def read_slots(ctx: Shopping) -> list[Slot]:
+    """List the delivery slots, without booking any. The cart must not be empty."""
+    return await ctx.deps.shop.read_slots()
+
+
+async def _write(ctx: Shopping, change: CartChange) -> Written:
+    claims, pid = ctx.deps.memory.claims, change.product.pid
+    claim = before_write(claims.get(pid), change)
+    claims.put({pid: claim})
+    written = await ctx.deps.shop.set_quantity(change)
+    claims.put({pid: after_write(claim, written, ctx.now())})
+    return written
+
+
+async def _cart_has(ctx: Shopping, change: CartChange) -> Happened[Written] | bool:
+    cart, claims, pid = await ctx.deps.shop.read_cart(), ctx.deps.memory.claims, change.product.pid
+    claim = claims.get(pid)
+    if claim is None or cart.quantity(pid) != change.quantity:
+        return False
+    claims.put(observe({pid: claim}, cart, ctx.now()))
+    line = cart.line(pid)
+    note_lost = bool(line and change.note and line.note != change.note)
+    return Happened(Written(quantity=change.quantity, outcome="done", note_lost=note_lost))
+
+
+async def _put_back(ctx: Shopping, change: CartChange, result: Written) -> None:
+    if result.outcome != "moved" and result.quantity != change.before:
+        await _write(ctx, change.but(before=result.quantity, quantity=change.before))
+
+
+@tool(effect="mutate_external", cost="network", already_done=_cart_has, compensate=_put_back)
+async def set_quantity(ctx: Shopping, change: CartChange) -> Written:
+    """Set one cart line to an exact amount, noting what part of it is ours. Zero removes it."""
+    return await _write(ctx, change)
+
+
+@tool(effect="mutate_local", idempotent=True)
+async def keep_order(ctx: Shopping, order: Order) -> None:
+    """Remember an order, so that it need not be fetched again."""
+    ctx.deps.memory.keep_order(order)
+
+
+@tool(effect="mutate_local", idempotent=True)
+async def keep_last_order(ctx: Shopping, order_id: str | None) -> None:
+    """Remember the newest order. A new one means that the cart was bought."""
+    ctx.deps.memory.note_last_order(order_id)
+
+
+@tool(effect="mutate_local", idempotent=True)
+async def keep_claims(ctx: Shopping, claims: list[Claim]) -> None:
+    """Remember whose these lines of the cart are."""
+    ctx.deps.memory.claims.put({claim.product.pid: claim for claim in claims})
+
+
+@tool(effect="mutate_local", idempotent=True)
+async def keep_product(ctx: Shopping, name: str, product: Product) -> None:
+    """Remember which product a folded name stands for, and how it is sold."""
+    ctx.deps.memory.products.put({name: product})
+
+
+@tool(effect="mutate_local", idempotent=True)
+async def keep_proposal(ctx: Shopping, proposal: Proposal) -> None:
+    """Remember the draft, to compare it with the order that follows."""
+    ctx.deps.memory.note_proposal(proposal)
+
+
+@tool(effect="mutate_local", idempotent=True)
+async def release_claims(ctx: Shopping, but: list[str]) -> None:
+    """Forget whose the cart's lines are, except for these pids: the rest is the person's."""
+    for pid in ctx.deps.memory.claims.all().keys() - but:
+        ctx.deps.memory.claims.delete(pid)

@@ -1,0 +1,50 @@
+"""The shop's password, for unattended runs: from the environment or the system keyring."""
+
+import json
+import os
+from contextlib import suppress
+
+from cabaz.app.settings import DEFAULT_HOUSEHOLD, Settings
+from cabaz.grocery.values import BadInput
+
+
+def find_credentials(settings: Settings) -> tuple[str, str] | None:
+    suffixes = ["_" + settings.household.upper().replace("-", "_")]
+    # A worker serves many households; the plain names belong to the one it was started for.
+    if settings.household == (os.environ.get("CABAZ_HOUSEHOLD") or DEFAULT_HOUSEHOLD):
+        suffixes.append("")
+    for suffix in suffixes:
+        email, password = (os.environ.get(f"CABAZ_{key}{suffix}") for key in ("EMAIL", "PASSWORD"))
+        if email and password:
+            return email, password
+
+    import keyring
+
+    with suppress(keyring.errors.KeyringError):
+        if stored := keyring.get_password(_service(settings), settings.household):
+            entry = json.loads(stored)
+            return entry["email"], entry["password"]
+    return None
+
+
+def save_credentials(settings: Settings, email: str, password: str) -> None:
+    import keyring
+
+    entry = json.dumps({"format": 1, "email": email, "password": password})
+    with suppress(keyring.errors.KeyringError):
+        keyring.set_password(_service(settings), settings.household, entry)
+        if keyring.get_password(_service(settings), settings.household) == entry:
+            return
+    raise BadInput("settings.no_keyring")
+
+
+def forget_credentials(settings: Settings) -> None:
+    import keyring
+
+    with suppress(keyring.errors.KeyringError):
+        keyring.delete_password(_service(settings), settings.household)
+
+
+def _service(settings: Settings) -> str:
+    """A stand-in shop never gets the password of the real one."""
+    return f"cabaz {settings.shop_url}" if settings.shop_url else "cabaz"

@@ -1,0 +1,87 @@
+"""Editing the pack. Every edit is journalled with who made it, and none touches the shop."""
+
+import secrets
+from decimal import Decimal
+
+from cabaz.agents.coordinator import shopping
+from cabaz.app.home import Home
+from cabaz.app.report import Report, report
+from cabaz.grocery.products import Product
+from cabaz.grocery.review.edits import Edit, Pick, SetAmount, TakeBack, Why, standing
+from cabaz.grocery.review.lessons import stated_rule
+from cabaz.grocery.values import BadInput, Refused
+
+MOST_PACKS = 99
+MOST_KILOS = 25
+MOST_EDITS = 5000
+
+
+def set_amount(
+    home: Home,
+    run_id: str | None,
+    product: Product,
+    quantity: Decimal,
+    *,
+    by: str,
+    why: Why | None = None,
+) -> Report:
+    """Packs, or kilos of a weighed product; zero leaves it out. `why` teaches a rule at once."""
+    shown = _editable(home, run_id)
+    line = shown.pack.line(product.pid) if shown.pack else None
+    product = line.product if line else product
+    most = MOST_KILOS if product.weighed else MOST_PACKS
+    if not quantity.is_finite() or not 0 <= quantity <= most:
+        raise BadInput("edit.out_of_range", most=most)
+    if not product.weighed and quantity % 1:
+        raise BadInput("edit.whole_packs", name=product.name)
+    if quantity and not product.available:
+        raise Refused("edit.sold_out", name=product.name)
+    if quantity and product.weighed and product.step:
+        quantity = max(1, round(quantity / product.step)) * product.step
+    now = home.runtime.now()
+    edit = SetAmount(id=new_edit_id(), by=by, at=now, product=product, quantity=quantity, why=why)
+    return _record(home, shown, edit)
+
+
+def pick(
+    home: Home, run_id: str | None, key: str, pid: str | None, *, by: str, never: bool = False
+) -> Report:
+    """Answer one of the pack's choices with one of its options, or with none."""
+    shown = _editable(home, run_id)
+    choice = shown.pack.choice(key) if shown.pack else None
+    if not choice or (pid and not choice.but(pick=pid).picked):
+        raise BadInput("edit.no_such_option")
+    edit = Pick(id=new_edit_id(), by=by, at=home.runtime.now(), key=key, pid=pid, never=never)
+    return _record(home, shown, edit)
+
+
+def take_back(home: Home, run_id: str | None, edit_id: str | None = None, *, by: str) -> Report:
+    """Undo one edit, and any rule that it taught. By default, this person's latest."""
+    shown = _editable(home, run_id)
+    edits = [e for e in standing(shown.edits) if (e.id == edit_id if edit_id else e.by == by)]
+    if not edits:
+        raise Refused("edit.nothing_to_take_back")
+    if rule := stated_rule(edits[-1], shown.pack):
+        home.memory.unlearn(rule)
+    edit = TakeBack(id=new_edit_id(), by=by, at=home.runtime.now(), edit=edits[-1].id)
+    return _record(home, shown, edit)
+
+
+def new_edit_id() -> str:
+    return secrets.token_hex(6)
+
+
+def _editable(home: Home, run_id: str | None) -> Report:
+    shown = report(home, run_id)
+    if not shown.editable:
+        raise Refused("edit.closed", status=f"status.{shown.status}")
+    if len(shown.edits) >= MOST_EDITS:
+        raise Refused("edit.too_many", most=MOST_EDITS)
+    return shown
+
+
+def _record(home: Home, shown: Report, edit: Edit) -> Report:
+    home.runtime.update(shopping, shown.run_id, by=edit.by, edits=(edit,))
+    if isinstance(edit, SetAmount | Pick) and (rule := stated_rule(edit, shown.pack)):
+        home.memory.learn([rule])
+    return report(home, shown.run_id)

@@ -1,0 +1,92 @@
+"""The only wiring: one household's journal, memory and shop."""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, closing, contextmanager
+from dataclasses import dataclass
+
+from cabaz.agents.coordinator import shopping
+from cabaz.agents.follow_ups import approval, undo
+from cabaz.agents.state import Deps
+from cabaz.agents.tools import NEVER
+from cabaz.app.credentials import find_credentials
+from cabaz.app.settings import Settings, load_settings, private_folder
+from cabaz.grocery.shop import Shop
+from cabaz.grocery.values import Refused, Value
+from cabaz.household.memory import Memory
+from cabaz.runtime import Budget, Runtime
+
+LOCK_PATIENCE = 15.0
+"""Seconds: long enough for someone else's search to end, too short to seem stuck."""
+
+
+class _Holder(Value):
+    doing: str
+    process: int
+
+
+@dataclass(frozen=True)
+class Home:
+    settings: Settings
+    runtime: Runtime
+    memory: Memory
+    shop: Shop
+
+    @asynccontextmanager
+    async def at_the_shop(self, doing: str) -> AsyncIterator[Deps]:
+        """The household's one lock on browser and cart, across processes. `doing` is a message."""
+        holders = self.memory.shelf("lock", _Holder)
+        deadline = asyncio.get_running_loop().time() + LOCK_PATIENCE
+        while not (release := self.memory.try_lock("shop")):
+            if asyncio.get_running_loop().time() > deadline:
+                holder = holders.get("shop") or _Holder(doing="run.doing_run", process=0)
+                raise Refused("run.busy", doing=holder.doing, process=holder.process)
+            await asyncio.sleep(0.1)
+        try:
+            holders.put({"shop": _Holder(doing=doing, process=os.getpid())})
+            yield Deps(self.shop, self.memory)
+        finally:
+            try:
+                await self.shop.close()
+            finally:
+                release()
+
+
+@asynccontextmanager
+async def open_home(settings: Settings, shop: Shop | None = None) -> AsyncIterator[Home]:
+    """Without a `shop`, it is Auchan.pt or the stand-in that the settings name."""
+    shop = shop or _auchan(settings)
+    cap = Budget(
+        steps=settings.daily_steps,
+        tokens=settings.daily_tokens,
+        money=settings.daily_money,
+        seconds=24 * 3600,
+    )
+    journal = settings.database_url or private_folder(settings.folder) / "journal.db"
+    with open_memory(settings) as memory:
+        async with Runtime(
+            journal, household=settings.household, deny=NEVER, daily_cap=cap
+        ) as runtime:
+            runtime.register(shopping, approval, undo)
+            yield Home(settings, runtime, memory, shop)
+
+
+def _auchan(settings: Settings) -> Shop:
+    from cabaz.auchan.shop import AuchanShop
+
+    return AuchanShop(
+        settings.folder / "auchan",
+        url=settings.shop_url,
+        pace=settings.pace,
+        credentials=lambda: find_credentials(settings),
+        browser=settings.browser,
+    )
+
+
+@contextmanager
+def open_memory(settings: Settings | None = None) -> Iterator[Memory]:
+    settings = settings or load_settings()
+    target = settings.database_url or private_folder(settings.folder) / "household.db"
+    with closing(Memory(target, settings.household)) as memory:
+        yield memory

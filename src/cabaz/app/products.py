@@ -1,0 +1,79 @@
+"""Finding a product to add: at once among our own, then in the shop."""
+
+from decimal import Decimal
+
+from rapidfuzz import fuzz
+
+from cabaz.agents import tools
+from cabaz.agents.history import amount_of, known_product
+from cabaz.agents.state import Shopping
+from cabaz.app.home import Home
+from cabaz.grocery.forecast import is_purchase
+from cabaz.grocery.products import Product
+from cabaz.grocery.review.pack import Option, pieces_as_kilos
+from cabaz.grocery.text import fold
+from cabaz.grocery.values import BadInput, Refused, Value
+from cabaz.runtime import Budget, Graph
+
+LONGEST_QUERY = 100
+CLOSE_ENOUGH = 80
+
+
+def our_products(home: Home) -> list[Option]:
+    """Everything that the household has bought, most often first, with its last amount."""
+    seen = home.memory.products.all()
+    options: dict[str, Option] = {}
+    weight: dict[str, float] = {}
+    for orders_ago, order in enumerate(reversed(home.memory.orders())):
+        for line in filter(is_purchase, order.lines):
+            if product := known_product(line, seen.get(fold(line.name))):
+                option = Option(product=product, quantity=amount_of(line, product))
+                options.setdefault(product.pid, option)
+                weight[product.pid] = weight.get(product.pid, 0) + 0.85**orders_ago
+    return [options[pid] for pid in sorted(options, key=lambda pid: -weight[pid])]
+
+
+def search_ours(ours: list[Option], query: str) -> list[Option]:
+    """Those whose name has every word of the query, even half typed or misspelt."""
+
+    def has(name: list[str], word: str) -> bool:
+        return any(w.startswith(word) or fuzz.ratio(w, word) >= CLOSE_ENOUGH for w in name)
+
+    words = fold(query[:LONGEST_QUERY]).split()
+    named = [(fold(option.product.name).split(), option) for option in ours]
+    found = [(name, option) for name, option in named if all(has(name, word) for word in words)]
+    found.sort(key=lambda pair: not has(pair[0][:1], words[0]) if words else False)
+    return [option for _, option in found]
+
+
+class Query(Value):
+    words: str
+
+
+shop_search = Graph("search", input=Query, budget=Budget(steps=20, seconds=120))
+
+
+@shop_search.task(timeout=60)
+async def look_up(ctx: Shopping) -> list[Product]:
+    return await ctx.call(tools.search, query=ctx.input.words)
+
+
+async def search_shop(home: Home, query: str) -> list[Option]:
+    """What the shop has in stock for these words, each with the amount that one tap adds."""
+    if not query.strip() or len(query) > LONGEST_QUERY:
+        raise BadInput("edit.bad_query", most=LONGEST_QUERY)
+    async with home.at_the_shop("run.doing_search") as deps:
+        run = await home.runtime.run(shop_search, input=Query(words=query), deps=deps)
+    if run.status != "success":
+        code = (
+            run.error.error_code if run.error else next((q.code for q in run.questions), run.status)
+        )
+        if run.status == "waiting":
+            home.runtime.cancel(run.id, by="search")
+        raise Refused("edit.search_failed", error=code)
+    one = Decimal(1)
+    return [
+        Option(product=product, quantity=pieces_as_kilos(one, product) if product.weighed else one)
+        for product in home.runtime.result(run.id, look_up)
+        if product.available
+    ]

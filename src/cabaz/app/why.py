@@ -1,0 +1,71 @@
+"""Follows a line of the pack back to what it came from."""
+
+from collections.abc import Iterator
+
+from cabaz.agents import tools
+from cabaz.app.home import Home
+from cabaz.app.products import search_ours
+from cabaz.app.report import Report, report
+from cabaz.app.rules import in_words
+from cabaz.grocery.review.edits import SetAmount, standing
+from cabaz.grocery.review.pack import Line, Option, Pack
+from cabaz.grocery.text import fold
+from cabaz.grocery.values import BadInput, Reason, Refused, reason
+
+ORDERS_SHOWN = 5
+
+
+def why(home: Home, words: str, run_id: str | None = None) -> tuple[Line, list[Reason]]:
+    """The line that these words or this pid name best, and its story."""
+    shown = report(home, run_id)
+    if not shown.pack:
+        raise Refused("run.no_pack", status=f"status.{shown.status}")
+    lines = sorted(shown.pack.lines, key=lambda line: not line.quantity)
+    named = search_ours([Option(product=line.product, quantity=0) for line in lines], words)
+    line = shown.pack.line(words) or (shown.pack.line(named[0].product.pid) if named else None)
+    if line is None:
+        raise BadInput("why.not_in_pack", words=words)
+    return line, [*_inputs(home, shown.pack, line), *_changes(home, shown, line)]
+
+
+def _inputs(home: Home, pack: Pack, line: Line) -> Iterator[Reason]:
+    yield line.reason
+    if line.probability is not None:
+        yield reason("why.probability", probability=line.probability)
+    for entry in pack.entries:
+        if entry.pid == line.pid:
+            yield reason("why.list_line", text=entry.text)
+    purchases = [
+        reason("why.bought", on=order.placed_at.isoformat(), quantity=bought.quantity)
+        for order in reversed(home.memory.orders())
+        for bought in order.lines
+        if bought.pid == line.pid or fold(bought.name) == fold(line.product.name)
+        if bought.quantity and order.status != "cancelled"
+    ]
+    yield from purchases[:ORDERS_SHOWN]
+    for rule in home.memory.rules():
+        if line.pid in (rule.pid, rule.other_pid) and rule.kind != "not_this_time":
+            yield in_words(rule)
+    for choice in pack.choices_of("substitute"):
+        if choice.picked and choice.subject == line.pid:
+            yield reason("why.replaced", name=choice.picked.product.name)
+        if choice.picked and choice.pick == line.pid and choice.picked.reason:
+            yield choice.picked.reason
+
+
+def _changes(home: Home, shown: Report, line: Line) -> Iterator[Reason]:
+    if line.theirs:
+        yield reason("why.theirs", quantity=line.theirs)
+    for edit in standing(shown.edits):
+        if isinstance(edit, SetAmount) and edit.product.pid == line.pid:
+            yield reason("why.edited", by=edit.by, quantity=edit.quantity)
+    for step in home.runtime.trace(run=shown.run_id, tool=tools.set_quantity.name):
+        change = step.input["change"]
+        if change["product"]["pid"] == line.pid and step.result:
+            yield reason(
+                "why.written",
+                step=step.step,
+                run=step.run,
+                asked=change["quantity"],
+                found=step.result["quantity"],
+            )

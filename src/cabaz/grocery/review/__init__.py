@@ -1,0 +1,1 @@
+"""The review pack: how it is drafted, edited and kept true to the cart."""

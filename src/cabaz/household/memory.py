@@ -1,0 +1,179 @@
+"""What a household's runs remember from one to the next."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Mapping
+from datetime import date
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from cabaz.grocery.claims import Claim
+from cabaz.grocery.orders import Order
+from cabaz.grocery.products import Product
+from cabaz.grocery.rules import Rule
+from cabaz.grocery.text import fold
+from cabaz.grocery.values import LISBON, Value
+from cabaz.runtime.database import Database
+
+V = TypeVar("V", bound=Value)
+
+# One entry for each format version. Append; never edit one that was released.
+MIGRATIONS = (
+    """
+    CREATE TABLE memory (
+        household TEXT NOT NULL,
+        shelf TEXT NOT NULL,
+        key TEXT NOT NULL,
+        value TEXT NOT NULL,
+        PRIMARY KEY (household, shelf, key)
+    )
+    """,
+)
+
+
+class Shelf(Generic[V]):
+    """One household's values of one kind, by key."""
+
+    def __init__(self, database: Database, household: str, name: str, kind: type[V]) -> None:
+        self._database = database
+        self._scope = (household, name)
+        self._kind = kind
+
+    def all(self) -> dict[str, V]:
+        sql = "SELECT key, value FROM memory WHERE household = ? AND shelf = ?"
+        rows = sorted(map(tuple, self._database.query(sql, self._scope)))
+        return {key: self._kind.model_validate_json(value) for key, value in rows}
+
+    def get(self, key: str) -> V | None:
+        sql = "SELECT value FROM memory WHERE household = ? AND shelf = ? AND key = ?"
+        rows = self._database.query(sql, (*self._scope, key))
+        return self._kind.model_validate_json(rows[0][0]) if rows else None
+
+    def put(self, values: Mapping[str, V]) -> None:
+        sql = """
+            INSERT INTO memory (household, shelf, key, value) VALUES (?, ?, ?, ?)
+            ON CONFLICT (household, shelf, key) DO UPDATE SET value = excluded.value
+        """
+        with self._database.transaction():
+            for key, value in values.items():
+                self._database.execute(sql, (*self._scope, key, value.model_dump_json()))
+
+    def delete(self, key: str) -> None:
+        sql = "DELETE FROM memory WHERE household = ? AND shelf = ? AND key = ?"
+        self._database.execute(sql, (*self._scope, key))
+
+    def clear(self) -> None:
+        self._database.execute("DELETE FROM memory WHERE household = ? AND shelf = ?", self._scope)
+
+
+class Proposal(Value):
+    """A draft, kept to be compared with the order that follows it."""
+
+    products: tuple[Product, ...]
+    listed: dict[str, str]
+    """The pid that each item of the list was matched to."""
+
+
+class Cycle(Value):
+    """The time between two orders, in which one cart is being filled."""
+
+    last_order: str | None
+    proposal: Proposal | None = None
+    previous: Proposal | None = None
+    """The proposal that led to `last_order`."""
+
+
+class Memory:
+    def __init__(self, target: Path | str, household: str) -> None:
+        self._database = Database(target, "household", MIGRATIONS)
+        self._household = household
+        self._orders = self.shelf("orders", Order)
+        self._rules = self.shelf("rules", Rule)
+        self._cycle = self.shelf("cycle", Cycle)
+        self.claims = self.shelf("claims", Claim)
+        self.products = self.shelf("products", Product)
+        """What the shop told us of a product that order lines do not, by its folded name."""
+
+    def shelf(self, name: str, kind: type[V]) -> Shelf[V]:
+        return Shelf(self._database, self._household, name, kind)
+
+    def try_lock(self, name: str) -> Callable[[], None] | None:
+        """A lock of this household's that dies with its process. Returns its release."""
+        return self._database.try_lock(f"{name} of {self._household}")
+
+    def close(self) -> None:
+        self._database.close()
+
+    def forget(self) -> None:
+        self._database.execute("DELETE FROM memory WHERE household = ?", (self._household,))
+        self._database.scrub()
+
+    def orders(self) -> list[Order]:
+        """Oldest first."""
+        return sorted(self._orders.all().values(), key=lambda order: order.placed_at)
+
+    def add_orders(self, orders: Iterable[Order]) -> int:
+        """Import orders from a file, except those already here. Returns how many were new."""
+        known = self._orders.all()
+        new = {
+            order.id: order
+            for order in orders
+            if order.id not in known and not any(_same(order, other) for other in known.values())
+        }
+        self._orders.put(new)
+        return len(new)
+
+    def keep_order(self, order: Order) -> None:
+        """Store the shop's own account of an order, in place of any imported copy."""
+        with self._database.transaction():
+            for other in self._orders.all().values():
+                if _same(order, other) and not any(line.pid for line in other.lines):
+                    self._orders.delete(other.id)
+            self._orders.put({order.id: order})
+
+    def rules(self) -> list[Rule]:
+        """Oldest first."""
+        return sorted(self._rules.all().values(), key=lambda rule: (rule.on, rule.subject))
+
+    def learn(self, rules: Iterable[Rule]) -> None:
+        self._rules.put({rule_id(rule): rule for rule in rules})
+
+    def unlearn(self, rule: Rule) -> None:
+        self._rules.delete(rule_id(rule))
+
+    def cycle(self) -> Cycle:
+        return self._cycle.get("current") or Cycle(last_order=None)
+
+    def note_last_order(self, last_order: str | None) -> None:
+        """A newer order means that the cart was bought, so nothing in it is ours any more."""
+        with self._database.transaction():
+            cycle = self.cycle()
+            if cycle.last_order != last_order:
+                self.claims.clear()
+                self._cycle.put({"current": Cycle(last_order=last_order, previous=cycle.proposal)})
+
+    def note_proposal(self, proposal: Proposal) -> None:
+        self._cycle.put({"current": self.cycle().but(proposal=proposal)})
+
+
+def rule_id(rule: Rule) -> str:
+    """Short enough to type. A rule that contradicts an earlier one has its id, and replaces it."""
+    match rule.kind:
+        case "accepted" | "refused":
+            topic = f"stand-in {rule.other_pid or rule.other}"
+        case "still_have" | "ran_out" | "not_this_time":
+            topic = f"stock {rule.on}"
+        case kind:
+            topic = kind
+    return hashlib.sha256(f"{topic} {rule.pid or fold(rule.subject)}".encode()).hexdigest()[:8]
+
+
+def _day(order: Order) -> date:
+    return order.placed_at.astimezone(LISBON).date()
+
+
+def _same(one: Order, other: Order) -> bool:
+    """Two records of one order: the same day, and mostly the same products."""
+    if _day(one) != _day(other):
+        return False
+    ours, theirs = ({fold(line.name) for line in order.lines} for order in (one, other))
+    return 2 * len(ours & theirs) >= min(len(ours), len(theirs))
