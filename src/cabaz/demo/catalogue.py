@@ -44,6 +44,10 @@ def pid_of(key: str) -> str:
     return str(9_000_000 + zlib.crc32(key.encode()) % 1_000_000)
 
 
+def counts_pieces(pid: str) -> bool:
+    return pid in catalogue() and catalogue()[pid].by_piece
+
+
 def cents(amount: Decimal) -> Decimal:
     return amount.quantize(Decimal("0.01"), ROUND_HALF_UP)
 

@@ -11,7 +11,7 @@ from decimal import Decimal
 from functools import lru_cache
 from random import Random
 
-from cabaz.demo.catalogue import BAG, catalogue, cents, pid_of
+from cabaz.demo.catalogue import BAG, catalogue, cents, counts_pieces, pid_of
 from cabaz.grocery.orders import Order, OrderLine
 from cabaz.grocery.products import Product
 from cabaz.grocery.values import LISBON
@@ -100,8 +100,7 @@ def order_of(order_id: str, placed_at: datetime, lines: list[OrderLine]) -> Orde
 
 def order_line(product: Product, quantity: Decimal) -> OrderLine:
     """Packs or kilos of a product, as an order shows them."""
-    entry = catalogue().get(product.pid)
-    piece = product.step if entry and entry.by_piece else None
+    piece = product.step if counts_pieces(product.pid) else None
     return OrderLine(
         name=product.name,
         quantity=quantity / piece if piece else quantity,
