@@ -79,6 +79,11 @@ def test_an_order_on_its_way_counts_and_a_cancelled_one_does_not():
     assert say(rest[PAPER].reason) == "on its way, in the order of 13 June"
 
 
+def test_long_shots_do_not_fill_in_for_an_order_on_its_way():
+    orders = [order(126, *STAPLES, "velas"), *fortnights(), order(1, *STAPLES, status="on_its_way")]
+    assert sorted_out(orders)[0] == {}
+
+
 def test_bags_and_x0_lines_are_not_purchases_but_bin_bags_are():
     lines = ["SACO ECO CIRCULAR 48X60", OrderLine(name="atum:lata", quantity=0), "saco de lixo 30l"]
     drafted, rest = sorted_out(fortnights(*lines))

@@ -8,6 +8,7 @@ from cabaz.grocery.values import Value, reason
 
 SUGGESTIONS = 30
 """How many are worth a person's glance."""
+_LEAST_PROBABILITY = 0.1
 
 
 class Draft(Value):
@@ -39,6 +40,8 @@ def _candidates(forecast: Forecast) -> Iterator[Prediction]:
     """A replaced product may stand for its need, but never comes in beside a likelier one."""
     needs = set()
     for prediction in forecast.predictions:
+        if prediction.probability < _LEAST_PROBABILITY:
+            return
         if not prediction.held_back and not (prediction.replaced and prediction.need in needs):
             needs.add(prediction.need)
             yield prediction
