@@ -24,11 +24,12 @@ def picture(pid: str) -> str:
     shape_name, colour_name, *label = (entry.picture if entry else _PLAIN_BAG).split()
     shape, colour = _artwork()["shape"][shape_name], _artwork()["colour"][colour_name]
     dark = _mix(colour, "#1d1a24", 0.3)
+    backdrop = _mix(_mix(colour, "#b9a888", 0.3), "#ffffff", 0.8)
     drawing = shape["svg"].format(main=colour, dark=dark, light=_mix(colour, "#ffffff", 0.45))
     return (
         '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 120 120" width="240" height="240" '
         'stroke-linecap="round" stroke-linejoin="round">'
-        f'<rect width="120" height="120" fill="{_mix(_mix(colour, "#b9a888", 0.3), "#ffffff", 0.8)}"/>'
+        f'<rect width="120" height="120" fill="{backdrop}"/>'
         '<ellipse cx="60" cy="104" rx="36" ry="4.5" opacity=".1"/>'
         f"{drawing}{_lettering(label[0], dark, *shape['label']) if label else ''}</svg>"
     )

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from decimal import Decimal
 from threading import Lock
 
-from cabaz.demo.catalogue import counts_pieces
 from cabaz.demo.household import DELIVERY_FEE
 from cabaz.demo.pictures import picture
 from cabaz.demo.server._http import Request, Response, data, redirect
@@ -145,15 +144,13 @@ class _Visit:
         return self.page("slots", slots=self.store.slots())
 
     def add(self) -> Response:
-        """It sums with what the line holds."""
+        """Packs or kilos, summed with what the line holds."""
         product, amount = self.store.products.get(self.pid), self.field("quantity")
         if self.request.method != "POST" or not re.fullmatch(r"\d{1,4}(\.\d{1,3})?", amount):
             return data({"error": True, "message": "Quantidade inválida."})
         if not (product and product.available):
             return data({"error": True, "message": "Produto indisponível."})
-        in_pieces = self.field("isUnitSwitched") == "true" and counts_pieces(self.pid)
-        added = Decimal(amount) * (product.step if in_pieces and product.step else 1)
-        return self.write(self.store.quantity(self.pid) + added, "cart")
+        return self.write(self.store.quantity(self.pid) + Decimal(amount), "cart")
 
     def remove(self) -> Response:
         return self.write(Decimal(0), "basket") if self.names_a_line() else _no_such_line()
