@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 REPLY_SECONDS = 30
+CONTROL_SECONDS = 10
 _NOT_IDENTITY = ("Optanon", "cf_", "__cf")
 """Cookies that record a consent or a passed check, and say nothing about whose cart it is."""
 _FETCH = """async ({url, form, ajax, timeout}) => {
@@ -71,6 +72,10 @@ class Browser:
         self._running = AsyncExitStack()
         self._blank: Tab | None = None
 
+    @property
+    def running(self) -> bool:
+        return self._blank is not None
+
     def patience(self, seconds: float = REPLY_SECONDS) -> float:
         """Milliseconds to wait for something, allowing for its redirects being spaced."""
         return (seconds + 5 * self.pacer.seconds) * 1000
@@ -103,7 +108,7 @@ class Browser:
 
         async with self._driving() as blank:
             tab = await blank.context.new_page()
-            tab.set_default_timeout(self.patience(10))
+            tab.set_default_timeout(self.patience(CONTROL_SECONDS))
             tab.set_default_navigation_timeout(self.patience())
             try:
                 yield tab

@@ -9,7 +9,6 @@ from cabaz.auchan.pages import CartPage, Unreadable, parse_cart, parse_cart_json
 from cabaz.auchan.pages.notation import dig, json_object
 from cabaz.auchan.progress import Answer
 from cabaz.auchan.session import Session
-from cabaz.grocery.products import Product
 from cabaz.grocery.shop import Cart
 
 _FRESH_SECONDS = 10
@@ -21,6 +20,8 @@ _BAG = Decimal("0.15")
 class RemoteCart:
     def __init__(self, session: Session) -> None:
         self.editing_order = False
+        self.from_page = True
+        """Only the page shows notes and what is sold out."""
         self._session, self._url = session, session.site.url
         self._last = CartPage(Cart())
         self._fresh_until, self._sign_ins = 0.0, 0
@@ -47,11 +48,10 @@ class RemoteCart:
             self.editing_order = got[1].editing_order
             self._has_delivery = bool(got[1].has_delivery_context)
             self._accept(self._session.parse(*got, parse_cart))
+            self.from_page = True
         except Unreadable:
-            data = await self._session.request(self._url("Cart-Get"), ajax=True)
-            if data is None:
-                raise
-            self._accept(await self._from_data(data))
+            self.from_page = False
+            self._accept(await self._read_data())
             self._session.notices.add("shop.cart_from_data")
         return self.seen
 
@@ -62,8 +62,8 @@ class RemoteCart:
             if reply and self._session.read(reply).has_delivery_context is False:
                 raise failure("no_delivery_context")
 
-    async def add(self, product: Product, number: Decimal) -> Answer:
-        form = {"pid": product.pid, "quantity": f"{number.normalize():f}", "options": "[]"}
+    async def add(self, pid: str, number: Decimal) -> Answer:
+        form = {"pid": pid, "quantity": f"{number.normalize():f}", "options": "[]"}
         reply = await self._send("Cart-AddProduct", form)
         if reply and json_object(reply.text).get("showDeliveryOptionsModal"):
             sign_ins = self._session.sign_ins
@@ -71,11 +71,11 @@ class RemoteCart:
             if sign_ins == self._session.sign_ins:
                 raise failure("no_delivery_context")
             return "unknown"
-        return self._answer(reply, product)
+        return self._answer(reply, pid)
 
-    async def remove(self, product: Product) -> Answer:
-        query = {"pid": product.pid, "uuid": self._last.uuids[product.pid]}
-        return self._answer(await self._send("Cart-RemoveProductLineItem", query), product)
+    async def remove(self, pid: str) -> Answer:
+        query = {"pid": pid, "uuid": self._last.uuids[pid]}
+        return self._answer(await self._send("Cart-RemoveProductLineItem", query), pid)
 
     async def save_note(self, pid: str, note: str) -> None:
         if await self._session.token():
@@ -91,7 +91,7 @@ class RemoteCart:
                 return await self._session.request(self._url(action, **fields), ajax=True)
             return await self._session.request(self._url(action), fields, ajax=True)
 
-    def _answer(self, reply: Reply | None, product: Product) -> Answer:
+    def _answer(self, reply: Reply | None, pid: str) -> Answer:
         if reply is None:
             return "unknown"  # A token that has lapsed leads away from the cart.
         said = json_object(reply.text)
@@ -100,16 +100,16 @@ class RemoteCart:
             return "refused"
         if reply.status >= 400:
             return "refused"
-        if after := self._after_write(reply.text, product):
+        if after := self._after_write(reply.text, pid):
             self._accept(after)
         return "accepted" if said else "unknown"
 
-    def _after_write(self, text: str, product: Product) -> CartPage | None:
+    def _after_write(self, text: str, pid: str) -> CartPage | None:
         """The cart in a reply, if it is the household's and only our line has changed.
 
         No reply says who is signed in. What does is a line that we knew before: no guest has it.
         """
-        pid, before = product.pid, self._last
+        before = self._last
         after = self._in_kilos(text, pid)
         if after is None or after.cart.quantity(pid) == before.cart.quantity(pid):
             return None
@@ -141,7 +141,21 @@ class RemoteCart:
         fitting = [c for c in (one, other) if abs(price * c.cart.quantity(pid) - rise) <= _BAG]
         return fitting[0] if len(fitting) == 1 else None
 
-    async def _from_data(self, data: Reply) -> CartPage:
+    async def _read_data(self) -> CartPage:
+        """The data does not say whose it is, and a guest's would pass for an empty cart."""
+        for _ in range(2):
+            sign_ins = self._session.sign_ins
+            data = await self._session.request(self._url("Cart-Get"), ajax=True)
+            if data is None:
+                raise failure("wrong_page")
+            cart = await self._parse_data(data)
+            if not cart.uuids.items() & self._last.uuids.items():
+                await self._session.cart_page()
+            if sign_ins == self._session.sign_ins:
+                return cart
+        raise failure("signed_out")
+
+    async def _parse_data(self, data: Reply) -> CartPage:
         try:
             try:
                 return parse_cart_json(data.text)

@@ -1,7 +1,5 @@
 """Takes one line to an exact quantity: by request, then by the page's own controls."""
 
-from collections import Counter
-from decimal import Decimal
 from typing import Literal
 
 from cabaz.auchan.cart import RemoteCart
@@ -34,7 +32,7 @@ class Changes:
             await self._cart.read()
         self._unfinished[pid] = progress
         outcome = await self._drive(progress)
-        note_lost = not await self._keep_note(pid, progress.note)
+        note_lost = not await self._keep_note(progress)
         if progress.proven and progress.reading != self._reading():
             self._session.folder.save("facts", {"weighed_quantity": progress.reading})
         del self._unfinished[pid]
@@ -52,73 +50,70 @@ class Changes:
         return self._cart.fresh and as_expected and harmless
 
     async def _drive(self, progress: Progress) -> Outcome:
-        change, pid = progress.change, progress.change.product.pid
-        failed: Counter[str] = Counter()
-        for writes in range(_MOST_WRITES + 1):
-            line, last = self._cart.seen.line(pid), progress.last
-            step = (line and line.product.step) or change.product.step
-            step = step if change.product.weighed else None
-            progress.note = (line and line.note) or progress.note
-            verdict = progress.judge(self._cart.seen.quantity(pid), step)
-            sold_out = bool(line and not line.product.available and change.quantity)
-            if verdict == "done":
-                if last and last.kind == "controls":
-                    self._refused.update(kind for kind in ("add", "remove") if failed[kind] >= 2)
-                return "unavailable" if sold_out and last else "done"
-            if verdict == "moved" or verdict == "short":
-                return verdict
-            if sold_out:
-                return "unavailable"  # Lowering it would lose it: it cannot be added again.
-            if last and verdict != "go_on":
-                # An accepted write that did nothing was read back, so one more try is safe.
-                failed[last.kind] += 2 if verdict == "refused" else 1
-                if last.kind == "add" and failed["add"] >= 2:
-                    sign_ins = self._session.sign_ins
-                    if not await self._in_stock(pid):
-                        return "unavailable"
-                    if sign_ins != self._session.sign_ins:  # It was a guest who was refused.
-                        failed.clear()
-                        await self._cart.read()
-                        continue
-                if (
-                    verdict == "ignored"
-                    and failed[last.kind] >= 2
-                    and 0 < progress.held < change.quantity
-                ):
-                    return "short"
-                if failed["controls"] >= 2:
-                    return "refused" if await self._in_stock(pid) else "unavailable"
-            if writes < _MOST_WRITES:
-                ruled_out = self._refused | {kind for kind in failed if failed[kind] >= 2}
-                await self._write(progress, step, ruled_out)
+        for _ in range(_MOST_WRITES):
+            if outcome := await self._settled(progress):
+                return outcome
+            await self._write(progress)
+        if outcome := await self._settled(progress):
+            return outcome
         raise failure("shop_down")
 
-    async def _write(self, progress: Progress, step: Decimal | None, ruled_out: set[str]) -> None:
+    async def _settled(self, progress: Progress) -> Outcome | None:
+        """None when another write is called for."""
+        pid, target, last = progress.change.product.pid, progress.change.quantity, progress.last
+        line = self._cart.seen.line(pid)
+        verdict = progress.judge(line)
+        if verdict == "done" and last and last.kind == "controls":
+            self._refused |= progress.ruled_out - {"controls"}
+        if verdict == "moved":
+            return verdict
+        # Lowering a sold-out line would lose it: it cannot be added again.
+        if line and target and not line.product.available and (last or verdict != "done"):
+            return "unavailable"
+        if verdict == "done" or verdict == "short":
+            return verdict
+        if verdict == "ruled_out" and last:
+            sign_ins = self._session.sign_ins
+            in_stock = not target or last.kind == "remove" or await self._in_stock(pid)
+            if sign_ins != self._session.sign_ins:  # It was a guest who was refused.
+                progress.failures.clear()
+                await self._cart.read()
+                return await self._settled(progress)
+            if not in_stock:
+                return "unavailable"
+            if last.kind == "controls":
+                return "refused"
+        return None
+
+    async def _choose(self, progress: Progress) -> Write:
+        target = progress.change.quantity
+        lowering = progress.held > target
+        needed = {"remove" if lowering else "add", "add" if target else "remove"}
+        if needed & (self._refused | progress.ruled_out) or not await self._session.token():
+            return Write("controls")
+        if lowering and target:
+            if not self._cart.from_page:  # A removal could take a note that we cannot see.
+                return Write("controls")
+            await self._cart.require_delivery()  # Or the add after it would be refused.
+        return Write("remove") if lowering else progress.next_add()
+
+    async def _write(self, progress: Progress) -> None:
         """Send one write, and leave the cart as seen after it."""
         if self._cart.editing_order:
             raise failure("order_being_edited")
-        product, target = progress.change.product, progress.change.quantity
-        lowering = progress.held > target
-        needed = {"remove" if lowering else "add", "add" if target else "remove"}
-        if needed & ruled_out or not await self._session.token():
-            write = Write("controls")
-        elif lowering:
-            if target:
-                await self._cart.require_delivery()  # Or the add would be refused.
-            write = Write("remove")
-        else:
-            write = progress.next_add(step)
-
+        pid, write = progress.change.product.pid, await self._choose(progress)
         progress.last, sign_ins = write, self._session.sign_ins
         self._cart.doubt()
         try:
             if write.kind == "add":
-                write.answer = await self._cart.add(product, write.number)
+                write.answer = await self._cart.add(pid, write.number)
             elif write.kind == "remove":
-                write.answer = await self._cart.remove(product)
+                write.answer = await self._cart.remove(pid)
             else:
                 self._session.notices.add("shop.used_controls")
-                write.answer = await self._controls.set(product.pid, progress.held, target)
+                write.answer = await self._controls.set(
+                    pid, progress.held, progress.change.quantity
+                )
         except Transient as error:
             if error.retry_after:
                 raise
@@ -131,7 +126,10 @@ class Changes:
         product = await self._session.product(pid)
         return product is not None and product.available
 
-    async def _keep_note(self, pid: str, note: str) -> bool:
+    async def _keep_note(self, progress: Progress) -> bool:
+        pid, note = progress.change.product.pid, progress.note
+        if not self._cart.from_page:
+            return not (note and progress.was_absent)
         line = self._cart.seen.line(pid)
         if note and line and not line.note:
             await self._cart.save_note(pid, note)

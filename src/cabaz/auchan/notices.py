@@ -11,6 +11,10 @@ class Notices:
         if (notice := reason(code, **args)) not in self._waiting:
             self._waiting.append(notice)
 
+    def add_selectors(self, names: set[str]) -> None:
+        for name in sorted(names):
+            self.add("shop.other_selector", name=name)
+
     def take(self) -> list[Reason]:
         taken, self._waiting = self._waiting, []
         return taken

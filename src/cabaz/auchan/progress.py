@@ -1,16 +1,20 @@
 """Judges a change from what the cart holds after each write. Pure: it sends nothing."""
 
 import math
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Literal
 
-from cabaz.grocery.shop import CartChange
+from cabaz.grocery.shop import CartChange, CartLine
 
 Reading = Literal["kg", "pieces"]
 """What the shop takes `quantity` to mean when a weighed product is added."""
 Answer = Literal["accepted", "refused", "unknown"]
-Verdict = Literal["done", "short", "moved", "go_on", "ignored", "refused"]
+Verdict = Literal["done", "short", "moved", "go_on", "ruled_out"]
+"""`ruled_out`: this kind of write does not work, and another may."""
+
+_TRIES = 2
 
 
 def whole_steps(kilos: Decimal, step: Decimal | None) -> Decimal:
@@ -39,33 +43,46 @@ class Progress:
     note: str
     last: Write | None = None
     """Sent, and not yet judged."""
+    step: Decimal | None = None
+    was_absent: bool = False
+    failures: Counter[str] = field(default_factory=Counter)
     misread: bool = False
     proven: bool = False
     """A write has shown that `reading` is the shop's."""
 
-    def next_add(self, step: Decimal | None) -> Write:
+    @property
+    def ruled_out(self) -> set[str]:
+        return {kind for kind, count in self.failures.items() if count >= _TRIES}
+
+    def next_add(self) -> Write:
         missing = self.change.quantity - self.held
         if not self.change.product.weighed or self.reading == "kg":
             return Write("add", missing)
         # One piece is the least that can be bought, and its line tells us the step.
-        return Write("add", Decimal(math.ceil(missing / step) if step else 1))
+        return Write("add", Decimal(math.ceil(missing / self.step) if self.step else 1))
 
-    def judge(self, holds: Decimal, step: Decimal | None) -> Verdict:
-        write, self.last = self.last, None
-        verdict = self._verdict(write, holds, step)
-        self.held = holds
+    def judge(self, line: CartLine | None) -> Verdict:
+        """Account for the line as it is now."""
+        if self.change.product.weighed:
+            self.step = (
+                (line.product.step if line else None) or self.step or self.change.product.step
+            )
+        self.note = (line.note if line else "") or self.note
+        self.was_absent |= line is None
+        holds = line.quantity if line else Decimal(0)
+        verdict = self._verdict(self.last, holds)
+        self.held, self.last = holds, None
         return verdict
 
-    def _verdict(self, write: Write | None, holds: Decimal, step: Decimal | None) -> Verdict:
-        target, gain = self.change.quantity, holds - self.held
+    def _verdict(self, write: Write | None, holds: Decimal) -> Verdict:
+        target, gain, step = self.change.quantity, holds - self.held, self.step
         surprised = bool(write and step and gain > 0 and self._learn(write, gain, step))
         if holds == target or (step and target and 0 < holds - target < step):
             return "done"
         if write is None:
             return "go_on" if holds in (self.held, self.change.before) else "moved"
         if not gain:
-            verdicts: dict[Answer, Verdict] = {"accepted": "ignored", "refused": "refused"}
-            return verdicts.get(write.answer, "go_on")
+            return self._had_no_effect(write)
         if write.kind == "remove":
             return "moved" if holds else "go_on"
         if surprised:
@@ -74,6 +91,14 @@ class Progress:
             return "moved"
         got_all_it_asked = step and gain == write.gain(self.reading, step)
         return "go_on" if got_all_it_asked or write.answer == "unknown" else "short"
+
+    def _had_no_effect(self, write: Write) -> Verdict:
+        """The cart was read back, so a write that the shop accepted and lost is safe to repeat."""
+        self.failures[write.kind] += {"unknown": 0, "accepted": 1, "refused": _TRIES}[write.answer]
+        if write.kind not in self.ruled_out:
+            return "go_on"
+        at_its_limit = write.answer == "accepted" and 0 < self.held < self.change.quantity
+        return "short" if at_its_limit else "ruled_out"
 
     def _learn(self, write: Write, gain: Decimal, step: Decimal) -> bool:
         """Whether the shop read the add in the other way than we meant it."""

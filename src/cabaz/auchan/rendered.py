@@ -43,7 +43,7 @@ class Rendered:
             found = (within or self.tab).locator(selector).filter(visible=True)
             if await found.count():
                 if rank:
-                    self.notices.add("shop.other_selector", name=name)
+                    self.notices.add_selectors({name})
                 return found.first
         return None
 

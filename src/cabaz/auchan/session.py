@@ -1,6 +1,7 @@
 """Requests as the signed-in household: statuses become errors, and a lapse is put right."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import TypeVar
 
 from cabaz.auchan.browser import Browser, Reply
@@ -12,7 +13,7 @@ from cabaz.auchan.pages import Page, Unreadable, parse_product, parse_variation
 from cabaz.auchan.selectors import Selectors
 from cabaz.auchan.sign_in import Credentials, SignIn
 from cabaz.grocery.products import Product
-from cabaz.runtime import Transient
+from cabaz.runtime import Failure, Transient
 
 T = TypeVar("T")
 
@@ -67,11 +68,7 @@ class Session:
         """The cart's page says who is signed in and carries a token, so it is the session check."""
         for last_try in (False, True):
             got = await self._get(self.site.url("Cart-Show"))
-            signed_in = got[1].signed_in if got else None
-            if signed_in is None:
-                signed_in = await self._sees_orders()
-            if signed_in:
-                await self._note_token(got[1] if got else None)
+            if await self._vouched(got):
                 return got
             self._token = None
             self.sign_ins += 1
@@ -107,26 +104,41 @@ class Session:
         except Unreadable as error:
             self.folder.capture(error.code, reply.text)
             raise
-        for name in sorted(page.fallbacks):
-            self.notices.add("shop.other_selector", name=name)
+        self.notices.add_selectors(page.fallbacks)
         return parsed
 
     async def sign_in_by_hand(self) -> None:
         await self.close()
         try:
             await self.browser.show()
-            await self._sign_in.by_hand()
-            got = await self._get(self.site.url("Cart-Show"))
-            if not ((got and got[1].signed_in) or await self._sees_orders()):
+            with suppress(Failure):  # Whatever stops us here, the person is about to see it.
+                if await self._signed_in():
+                    return
+                await self.browser.drop_identity()
+            if not (await self._sign_in.by_hand() and await self._signed_in()):
                 raise failure("signed_out")
-            await self.browser.save_cookies()
         finally:
             await self.close()
 
     async def close(self) -> None:
-        self._token = None
-        self.sign_ins += 1
-        await self.browser.close()
+        try:
+            if self._token and self.browser.running:
+                with suppress(Failure, OSError):
+                    await self.browser.save_cookies()  # The shop may have renewed them.
+        finally:
+            self._token = None
+            self.sign_ins += 1
+            await self.browser.close()
+
+    async def _signed_in(self) -> bool:
+        return await self._vouched(await self._get(self.site.url("Cart-Show")))
+
+    async def _vouched(self, cart: tuple[Reply, Page] | None) -> bool:
+        if cart is None or cart[1].signed_in is None:
+            return await self._sees_orders()
+        if cart[1].signed_in:
+            await self._note_token(cart[1])
+        return cart[1].signed_in
 
     async def _get(self, url: str) -> tuple[Reply, Page] | None:
         reply = await self.request(url)
@@ -149,7 +161,7 @@ class Session:
             return True
         return False
 
-    async def _note_token(self, page: Page | None) -> None:
+    async def _note_token(self, page: Page) -> None:
         if self._token is None:
             await self.browser.save_cookies()
-        self._token = (page and page.csrf_token) or self._token
+        self._token = page.csrf_token or self._token

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -61,6 +62,7 @@ class AuchanShop:
         self._cart = RemoteCart(self._session)
         self._changes = Changes(self._session, self._cart)
         self._turn = asyncio.Lock()
+        self._drawn_by_script: set[str] = set()
 
     @property
     def cart_url(self) -> str:
@@ -124,18 +126,29 @@ class AuchanShop:
 
     async def _read(self, url: str, parser: Callable[[Page], T], part: str) -> T:
         """From the page as sent or, if that lacks `part`, once its scripts have drawn it."""
-        session = self._session
-        reply, page = await session.page(url)
+        if part in self._drawn_by_script:
+            with suppress(Unreadable):  # Perhaps the session has lapsed: start from the top.
+                return await self._read_rendered(url, parser, part)
+        reply, page = await self._session.page(url)
         try:
-            return session.parse(reply, page, parser)
+            return self._session.parse(reply, page, parser)
         except Unreadable as error:
             if error.problem == "unrecognised" or page.first(part):
                 raise
+        parsed = await self._read_rendered(url, parser, part)
+        self._drawn_by_script.add(part)
+        return parsed
+
+    async def _read_rendered(self, url: str, parser: Callable[[Page], T], part: str) -> T:
+        session = self._session
         async with self._browser.tab(part) as tab:
             if await self._browser.open(tab, url):
                 drawn = Rendered(tab, session.selectors, session.notices).find(part)
                 await appears(drawn, self._browser.patience(5))
-            reply = Reply(200, url, await tab.content())
-            parsed = session.parse(reply, session.read(reply), parser)
+            page = session.read(Reply(200, url, await tab.content()))
+            if page.signed_in is False:
+                raise Unreadable(page.kind, "unrecognised", "it is a guest's")
+            parsed = parser(page)
         session.notices.add("shop.used_rendered_page")
+        session.notices.add_selectors(page.fallbacks)
         return parsed

@@ -56,8 +56,8 @@ class SignIn:
                     self._stopped[hash(credentials)] = code
                     raise failure(code)
 
-    async def by_hand(self) -> None:
-        """Ends when the person is back at the shop, closes the window or does not come."""
+    async def by_hand(self) -> bool:
+        """True when the person is back at the shop; False if they close the window or stay away."""
         from playwright.async_api import Error
 
         self._stopped.clear()
@@ -65,8 +65,10 @@ class SignIn:
             async with self._browser.tab("sign-in") as tab:
                 with suppress(Error):
                     await tab.goto(self._start, wait_until="commit")
+                with suppress(Error):
                     done = _back_at_the_shop(Rendered(tab, self._selectors, self._notices))
-                    await appears(done, self._browser.patience(_PERSON_SECONDS))
+                    return await appears(done, self._browser.patience(_PERSON_SECONDS))
+        return False
 
     async def _submit(self, page: Rendered, email: str, password: str) -> str | None:
         """The code of whatever stopped us."""
@@ -86,7 +88,7 @@ class SignIn:
             raise failure("sign_in_changed")
         replies: list[Response] = []
         page.tab.on("response", lambda reply: replies.append(reply))
-        await button.click()
+        await button.click(no_wait_after=True)
 
         answered = await appears(error.or_(check).or_(done), patience)
         if await check.count():
