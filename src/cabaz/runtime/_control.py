@@ -1,0 +1,165 @@
+"""The part of `Runtime` that is a person's to use. No task or tool may."""
+
+from datetime import timedelta
+from functools import partial
+
+from cabaz.runtime._codec import dumps
+from cabaz.runtime._failures import Refused
+from cabaz.runtime._graph import Graph
+from cabaz.runtime._history import History, day_of
+from cabaz.runtime._host import inside_task
+from cabaz.runtime._journal import HOUSEHOLD
+from cabaz.runtime._log import Log
+from cabaz.runtime._reading import Reading
+from cabaz.runtime._values import BUILT_IN, CLOSED, GOING, HALTED, Run
+
+MAX_ANSWER = 100_000
+
+
+class Control(Reading):
+    def answer(self, id: str, question: str, answer: str, *, by: str = "person") -> Run:
+        """The first answer wins. A run that no process is driving takes it up when resumed."""
+        self._only_a_person("answer a question")
+        log = self._log(id)
+        asked = log.history.asked.get(question)
+        if asked is None:
+            raise Refused("unknown_question", f"Run {id} has no question {question!r}.")
+        if len(answer) > MAX_ANSWER:
+            raise Refused("bad_answer", f"An answer holds at most {MAX_ANSWER:,} characters.")
+        if (options := log.question(asked).options) and answer not in options:
+            alike = [each for each in options if each.casefold() == answer.strip().casefold()]
+            if len(alike) != 1:
+                raise Refused("bad_answer", f"Answer with one of: {', '.join(options)}.")
+            answer = alike[0]
+
+        def check() -> None:
+            if asked.reply and asked.reply.data.get("status") == "answered":
+                first = asked.reply.data["by"]
+                raise Refused("already_answered", f"That was already answered, by {first}.")
+            if self._host.clock.now().timestamp() >= asked.question.data["expires"]:
+                raise Refused("question_expired", "That question has expired. Resume the run.")
+            if not any(each is asked for each in log.history.open_questions()):
+                raise Refused("question_closed", "The run no longer needs that answer.")
+
+        data = {"question": question, "status": "answered", "by": by}
+        log.append("answer", data, None, dumps(self._host.secrets.hide(answer)), check=check)
+        return self.get(id)
+
+    def update(
+        self,
+        graph: Graph,
+        id: str,
+        /,
+        *,
+        by: str = "person",
+        expect: int | None = None,
+        **fields: object,
+    ) -> int:
+        """Change the state, if it is still at version `expect`. Returns the new version."""
+        self._only_a_person("change the state in a person's name")
+        log = self._log(id, graph)
+        update = self._host.secrets.hide_in_json(graph.state.encode(fields))
+
+        def check() -> None:
+            state = self.state(graph, id)
+            if log.history.status in CLOSED:
+                raise Refused("run_over", f"Run {id} is over, so its state cannot change.")
+            _expect(log.history, expect)
+            graph.state.check(state, update)
+
+        log.append("state", {"by": by, "fields": list(fields)}, None, update, check=check)
+        return log.history.state_version
+
+    def conclude(
+        self, id: str, outcome: str, *, by: str = "person", expect: int | None = None
+    ) -> Run:
+        """Move a run from one named outcome to another, such as "approved"."""
+        self._only_a_person("conclude a run")
+        log = self._log(id)
+        reserved = {task["ends_as"] for task in log.history.shape.values()}
+        if outcome in (*BUILT_IN, *reserved) or not outcome:
+            raise Refused("outcome_refused", f"A run cannot be concluded as {outcome!r}.")
+
+        def check() -> None:
+            if (status := log.history.status) in BUILT_IN:
+                raise Refused("not_at_outcome", f"Run {id} is {status}, with nothing to conclude.")
+            _expect(log.history, expect)
+
+        log.append("run", {"status": outcome, "by": by}, check=check)
+        return self.get(id)
+
+    def pause(self, id: str, *, by: str = "person") -> Run:
+        """Stop before the next step. Tools in flight finish first."""
+        return self._halt(id, "paused", by, GOING)
+
+    def cancel(self, id: str, *, by: str = "person") -> Run:
+        """Stop for good. The status changes once the run's tools have really stopped."""
+        return self._halt(id, "cancelled", by, (*GOING, *HALTED))
+
+    def stop(self, *, by: str = "person") -> None:
+        """The kill switch: every run of the household, in any process, halts before its next effect."""
+        self._host.switch.append("switch", {"status": "stopped", "by": by})
+
+    def release(self, *, by: str = "person") -> None:
+        """Turn the kill switch off. The runs that it halted stay paused until resumed."""
+        self._only_a_person("release the kill switch")
+        self._host.switch.append("switch", {"status": "released", "by": by})
+
+    def prune(self, older_than: timedelta) -> list[str]:
+        """Delete the runs that ended that long ago. Any that await a person or a resume stay."""
+        self._only_a_person("delete runs")
+        now, old = self._host.clock.now(), []
+        with self._host.journal.database.transaction():
+            for run in self.runs():
+                if run.updated_at <= now - older_than and self._has_ended(run):
+                    old.append(run.id)
+            self._host.journal.delete(old, spending_before=day_of(now.timestamp()))
+        if old:
+            self._host.journal.database.scrub()
+        return old
+
+    def forget(self) -> None:
+        """Delete everything that the journal holds about this household."""
+        self._only_a_person("delete runs")
+        with self._host.journal.database.transaction():
+            runs = self.runs()
+            if live := [run.id for run in runs if run.driven]:
+                raise Refused("run_busy", f"Run {live[0]} is going on. Cancel it first.")
+            self._host.journal.delete([HOUSEHOLD, *(run.id for run in runs)], 2**31 - 1)
+        self._host.journal.database.scrub()
+
+    def _has_ended(self, run: Run) -> bool:
+        held = {task["ends_as"] for task in self._log(run.id).history.shape.values()}
+        return run.status not in (*GOING, "interrupted", "paused", *held)
+
+    def _halt(self, id: str, status: str, by: str, applies_to: tuple[str, ...]) -> Run:
+        self._only_a_person("pause or cancel a run")
+        while True:
+            run = self.get(id)
+            log = self._log(id)
+            if log.history.status not in applies_to:
+                return self.get(id)
+            # A live driver is asked, so that it can stop its tools before the status changes.
+            if log.append(
+                "request" if run.driven else "run",
+                {"status": status, "by": by},
+                check=partial(_still, log, run),
+            ):
+                return self.get(id)
+
+    def _only_a_person(self, act: str) -> None:
+        if violate := inside_task.get():
+            refusal = Refused("not_a_person", f"A task or tool may not {act}.")
+            violate(refusal)
+            raise refusal
+
+
+def _still(log: Log, run: Run) -> bool:
+    """Whether the status is as it was seen. A busy driver's other entries do not matter."""
+    return not any(entry.kind == "run" for entry in log.history.entries[run.step :])
+
+
+def _expect(history: History, version: int | None) -> None:
+    if version not in (None, history.state_version):
+        message = f"The state is now at version {history.state_version}, not {version}. Look again."
+        raise Refused("state_changed", message)

@@ -1,0 +1,147 @@
+"""Tasks and their dependencies. Wiring mistakes surface when the graph is built."""
+
+import inspect
+import math
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Generic, TypeVar, get_type_hints
+
+from pydantic import BaseModel
+
+from cabaz.runtime._codec import Codec
+from cabaz.runtime._state import StateRules
+from cabaz.runtime._tools import Retry
+from cabaz.runtime._values import BUILT_IN, Budget
+
+R = TypeVar("R")
+
+
+@dataclass(eq=False, repr=False)
+class Task(Generic[R]):
+    """Made by `@graph.task`."""
+
+    function: Callable[[Any], Awaitable[R]]
+    name: str
+    after: "tuple[Task[Any], ...]"
+    when: Callable[[Any], object] | None
+    uses: tuple[str, ...]
+    timeout: float
+    optional: bool
+    role: str | None
+    retry: Retry
+    aliases: tuple[str, ...]
+    ends_as: str | None
+
+    @cached_property
+    def result(self) -> Codec:
+        return Codec(get_type_hints(self.function, include_extras=True).get("return", Any))
+
+    @cached_property
+    def ancestors(self) -> set[str]:
+        """Every name, past or present, of the tasks that must finish before this one."""
+        names: set[str] = set()
+        todo = list(self.after)
+        while todo:
+            task = todo.pop()
+            if task.name not in names:
+                names.update((task.name, *task.aliases))
+                todo += task.after
+        return names
+
+
+class Graph:
+    def __init__(
+        self,
+        name: str,
+        *,
+        budget: Budget | None = None,
+        input: Any = None,
+        state: type[BaseModel] | None = None,
+        resources: Mapping[str, int] | None = None,
+        rules: Sequence[Callable[[Any], object]] = (),
+    ) -> None:
+        self.name = name
+        self.budget = budget or Budget()
+        self.resources = dict(resources or {})
+        self.tasks: dict[str, Task[Any]] = {}
+        self.outcome: str | None = None
+        self.input = Codec(Any if input is None else input)
+        self.state = StateRules(state, rules)
+        self._names: set[str] = set()
+        if any(limit < 1 for limit in self.resources.values()):
+            raise ValueError(f"Graph {name}: each resource needs a limit of at least 1.")
+
+    def task(
+        self,
+        *,
+        name: str | None = None,
+        after: Sequence[Task[Any]] = (),
+        when: Callable[[Any], object] | None = None,
+        uses: Sequence[str] = (),
+        timeout: float = 600,
+        optional: bool = False,
+        role: str | None = None,
+        retry: Retry | None = None,
+        aliases: Sequence[str] = (),
+        ends_as: str | None = None,
+    ) -> Callable[[Callable[[Any], Awaitable[R]]], Task[R]]:
+        """Add a task. It can only come after tasks that exist, so no cycle can be written."""
+
+        def add(function: Callable[[Any], Awaitable[R]]) -> Task[R]:
+            task = Task(
+                function,
+                name or function.__name__,
+                after=tuple(after),
+                when=when,
+                uses=tuple(sorted(set(uses))),
+                timeout=timeout,
+                optional=optional,
+                role=role,
+                retry=retry or Retry(),
+                aliases=tuple(aliases),
+                ends_as=ends_as,
+            )
+            if mistake := self._mistake(task):
+                raise ValueError(f"Task {task.name} of graph {self.name}: {mistake}.")
+            self.tasks[task.name] = task
+            self._names.update((task.name, *task.aliases))
+            self.outcome = ends_as
+            return task
+
+        return add
+
+    def shape(self) -> dict[str, Any]:
+        """What the journal keeps of the graph, so that a reader needs none of its code."""
+        return {
+            task.name: {
+                "after": [each.name for each in task.after],
+                "role": task.role,
+                "optional": task.optional,
+                "aliases": list(task.aliases),
+                "ends_as": task.ends_as,
+            }
+            for task in self.tasks.values()
+        }
+
+    def _mistake(self, task: Task[Any]) -> str | None:
+        function = task.function
+        if not inspect.iscoroutinefunction(function) or not inspect.signature(function).parameters:
+            return "write it as `async def name(ctx)`"
+        if taken := self._names & {task.name, *task.aliases}:
+            return f"the name {min(taken)} is taken"
+        if any(self.tasks.get(getattr(each, "name", "")) is not each for each in task.after):
+            return "`after` takes tasks of this same graph"
+        if unknown := set(task.uses) - set(self.resources):
+            return f"the graph declares no resource {min(unknown)}"
+        if not 0 < task.timeout < math.inf:
+            return "its time-out must be positive and finite"
+        if self.outcome:
+            return f"nothing may be added after the task that ends as {self.outcome}"
+        if task.ends_as is None:
+            return None
+        if task.ends_as in BUILT_IN or task.optional:
+            return "`ends_as` needs a name of its own, and a task that is not optional"
+        if loose := set(self.tasks) - task.ancestors:
+            return f"to end the run it must come after {', '.join(sorted(loose))}"
+        return None

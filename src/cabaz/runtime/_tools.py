@@ -1,0 +1,215 @@
+"""A tool is one interaction with the world. Its signature is its contract."""
+
+import inspect
+import os
+import random
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from fnmatch import fnmatchcase
+from functools import cached_property
+from pathlib import PurePath
+from typing import Any, Generic, Literal, TypeVar, get_args, get_type_hints
+from weakref import WeakValueDictionary
+
+from pydantic import BaseModel, ConfigDict, create_model
+
+from cabaz.runtime._codec import Codec
+from cabaz.runtime._failures import fault
+
+R = TypeVar("R")
+Effect = Literal["read", "mutate_local", "mutate_external", "irreversible"]
+Cost = Literal["free", "network", "paid"]
+Matcher = Collection[object] | Callable[[Any], bool]
+"""Values and glob patterns, or a predicate."""
+
+defined: "WeakValueDictionary[str, Tool[Any]]" = WeakValueDictionary()
+"""By `source`, so that a new process can check and undo what an earlier one called."""
+
+
+@dataclass(frozen=True)
+class Happened(Generic[R]):
+    """From `already_done`: the effect took place, and this is its result."""
+
+    result: R
+
+
+@dataclass(frozen=True)
+class Retry:
+    """Exponential backoff with jitter. `attempts` includes the first."""
+
+    attempts: int = 3
+    delay: float = 0.5
+    max_delay: float = 30
+
+    def __post_init__(self) -> None:
+        if self.attempts < 1 or not 0 <= self.delay <= self.max_delay < float("inf"):
+            raise ValueError("Retry needs attempts >= 1 and 0 <= delay <= max_delay, all finite.")
+
+    def wait(self, failures: int, at_least: float) -> float:
+        ceiling = min(self.max_delay, self.delay * 2.0 ** min(failures - 1, 40))
+        return max(at_least, random.uniform(ceiling / 2, ceiling))
+
+
+@dataclass(eq=False)
+class Tool(Generic[R]):
+    """Made by `@tool`, and run only through `ctx.call`."""
+
+    function: Callable[..., Awaitable[R]]
+    _: KW_ONLY
+    name: str
+    effect: Effect
+    cost: Cost = "free"
+    already_done: Callable[..., object] | None = None
+    compensate: Callable[..., object] | None = None
+    idempotent: bool = False
+    fresh: bool = False
+    confirm_with: "Tool[Any] | None" = None
+    secrets: Sequence[str] = ()
+    allow: Mapping[str, Matcher] = field(default_factory=dict)
+    deny: Mapping[str, Matcher] = field(default_factory=dict)
+    retry: Retry = field(default_factory=Retry)
+
+    def __post_init__(self) -> None:
+        self.description = inspect.getdoc(self.function) or ""
+        self.source = f"{self.function.__module__}.{self.function.__qualname__}:{self.name}"
+        self._parameters = dict(inspect.signature(self.function).parameters)
+        self.takes_context = next(iter(self._parameters), None) == "ctx"
+        if self.takes_context:
+            del self._parameters["ctx"]
+        if mistake := self._mistake():
+            raise ValueError(f"Tool {self.name}: {mistake}.")
+        defined[self.source] = self
+
+    def __call__(self, *args: object, **kwargs: object) -> None:
+        raise TypeError(f"A tool runs only from a task: await ctx.call({self.name}, ...).")
+
+    @property
+    def schema(self) -> dict[str, Any]:
+        """The JSON Schema of its arguments."""
+        return self._model.model_json_schema()
+
+    @cached_property
+    def result(self) -> Codec:
+        return Codec(self._hints.get("return", Any))
+
+    def validate(self, args: Mapping[str, object]) -> tuple[dict[str, Any], str]:
+        """The arguments as their declared types, and as JSON."""
+        valid = self._model.model_validate(args)
+        text = valid.model_dump_json(by_alias=True, warnings=False, round_trip=True)
+        return self._named(valid), text
+
+    def parse(self, text: str) -> dict[str, Any]:
+        return self._named(self._model.model_validate_json(text))
+
+    def check_limits(self, args: Mapping[str, Any]) -> None:
+        for limits, wanted in ((self.allow, True), (self.deny, False)):
+            for name, matcher in limits.items():
+                value = args[name]
+                items = value if isinstance(value, list | tuple | set | frozenset) else [value]
+                if any(_matches(item, matcher) != wanted for item in items):
+                    raise fault("argument_denied", f"{self.name} may not be given that {name}.")
+
+    def _named(self, valid: BaseModel) -> dict[str, Any]:
+        return dict(zip(self._parameters, valid.__dict__.values(), strict=True))
+
+    @cached_property
+    def _hints(self) -> dict[str, Any]:
+        return get_type_hints(self.function, include_extras=True)
+
+    @cached_property
+    def _model(self) -> type[BaseModel]:
+        # Fields are numbered, since a parameter may be called `json`, `schema` or `copy`.
+        names = {f"field_{n}": name for n, name in enumerate(self._parameters)}
+        fields: dict[str, Any] = {
+            key: (self._hints.get(name, Any), ... if p.default is p.empty else p.default)
+            for key, (name, p) in zip(names, self._parameters.items(), strict=True)
+        }
+        config = ConfigDict(extra="forbid", alias_generator=names.__getitem__)
+        return create_model(self.name, __config__=config, **fields)
+
+    def _mistake(self) -> str | None:
+        names = set(self._parameters)
+        if not inspect.iscoroutinefunction(self.function):
+            return "write it with `async def`"
+        if self.effect not in get_args(Effect) or self.cost not in get_args(Cost):
+            return f"effect is one of {get_args(Effect)}, and cost one of {get_args(Cost)}"
+        if "ctx" in names or any(
+            p.kind not in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)
+            for p in self._parameters.values()
+        ):
+            return "it takes `ctx` first, if at all, and then only named parameters"
+        if self.effect == "read" and (self.already_done or self.compensate or self.idempotent):
+            return "a read has no effect to check, repeat or undo"
+        if self.effect != "read" and self.fresh:
+            return "only a read can be fresh"
+        if self.effect == "irreversible" and (self.compensate or self.idempotent):
+            return "what is irreversible can be neither undone nor repeated"
+        if self.confirm_with and (
+            self.confirm_with.effect != "read" or "confirmation" not in names
+        ):
+            return "confirm_with takes a read tool, and needs a parameter `confirmation: str`"
+        if any(
+            isinstance(m, str) for m in (self.secrets, *self.allow.values(), *self.deny.values())
+        ):
+            return "secrets, allow and deny take lists, not bare strings"
+        unknown = {*self.allow, *self.deny} - names
+        unknown |= _required(self.already_done) - names - {"ctx"}
+        unknown |= _required(self.compensate) - names - {"ctx", "result"}
+        return f"it has no parameter {', '.join(sorted(unknown))}" if unknown else None
+
+
+def tool(
+    *,
+    effect: Effect,
+    name: str | None = None,
+    cost: Cost = "free",
+    already_done: Callable[..., object] | None = None,
+    compensate: Callable[..., object] | None = None,
+    idempotent: bool = False,
+    fresh: bool = False,
+    confirm_with: Tool[Any] | None = None,
+    secrets: Sequence[str] = (),
+    allow: Mapping[str, Matcher] | None = None,
+    deny: Mapping[str, Matcher] | None = None,
+    retry: Retry | None = None,
+) -> Callable[[Callable[..., Awaitable[R]]], Tool[R]]:
+    """Declare a tool. `effect` has no default, because the wrong one would repeat a write."""
+    return lambda function: Tool(
+        function,
+        name=name or function.__name__,
+        effect=effect,
+        cost=cost,
+        already_done=already_done,
+        compensate=compensate,
+        idempotent=idempotent,
+        fresh=fresh,
+        confirm_with=confirm_with,
+        secrets=secrets,
+        allow=allow or {},
+        deny=deny or {},
+        retry=retry or Retry(),
+    )
+
+
+async def call_hook(hook: Callable[..., object], offered: Mapping[str, object]) -> object:
+    """Call `already_done` or `compensate` with the arguments that it names."""
+    parameters = inspect.signature(hook).parameters
+    takes_all = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
+    result = hook(**{k: v for k, v in offered.items() if takes_all or k in parameters})
+    return await result if inspect.isawaitable(result) else result
+
+
+def _required(hook: Callable[..., object] | None) -> set[str]:
+    parameters = inspect.signature(hook).parameters.values() if hook else ()
+    return {p.name for p in parameters if p.default is p.empty and p.kind is not p.VAR_KEYWORD}
+
+
+def _matches(value: object, matcher: Matcher) -> bool:
+    if callable(matcher):
+        return bool(matcher(value))
+    if isinstance(value, PurePath):
+        real = os.path.realpath(value)
+        return any(fnmatchcase(real, os.path.realpath(str(each))) for each in matcher)
+    if isinstance(value, str):
+        return any(isinstance(each, str) and fnmatchcase(value, each) for each in matcher)
+    return value in matcher

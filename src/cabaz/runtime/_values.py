@@ -1,0 +1,142 @@
+"""What the runtime tells its callers: immutable values that turn into JSON."""
+
+from datetime import datetime
+from decimal import Decimal
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from cabaz.runtime._errors import Failure, Fixer, Transient
+
+TaskState = Literal["pending", "executing", "success", "failed", "blocked", "retry", "skipped"]
+FINISHED = ("success", "failed", "skipped")
+
+GOING = ("pending", "running", "waiting")
+"""Statuses from which a run goes on without being told to."""
+HALTED = ("paused", "failed", "budget-exhausted")
+"""Statuses that only `resume` leaves."""
+CLOSED = ("success", "cancelled")
+BUILT_IN = (*GOING, *HALTED, *CLOSED, "interrupted")
+
+
+class Value(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True, extra="forbid")
+
+
+class Budget(Value):
+    """Always finite. As a daily cap or for a sub-run, only the limits that are named apply."""
+
+    steps: int = Field(default=1000, ge=0)
+    tokens: int = Field(default=200_000, ge=0)
+    money: Decimal = Field(default=Decimal(1), ge=0, allow_inf_nan=False)
+    seconds: float = Field(default=3600, gt=0, allow_inf_nan=False)
+
+
+class Spend(Value):
+    steps: int = 0
+    tokens: int = 0
+    money: Decimal = Decimal(0)
+    seconds: float = 0
+
+
+class ErrorInfo(Value):
+    """The one shape of an error, for the journal, programs and models."""
+
+    ok: Literal[False] = False
+    error_code: str
+    retryable: bool
+    message: str
+    fixer: Fixer
+
+    @classmethod
+    def of(cls, failure: Failure) -> Self:
+        return cls(
+            error_code=failure.code,
+            retryable=isinstance(failure, Transient),
+            message=failure.message,
+            fixer=failure.fixer,
+        )
+
+    @property
+    def code(self) -> str:
+        return self.error_code
+
+
+class Gap(Value):
+    """A part that the run went on without."""
+
+    task: str
+    code: str
+    message: str
+    fixer: Fixer
+
+
+class Question(Value):
+    id: str
+    task: str
+    text: str
+    options: tuple[str, ...] = ()
+    """When empty, any text is an answer."""
+    context: Any = None
+    code: str | None = None
+    """The code of a `NeedsUser`; "approval" or "effect_unknown" when the runtime asks."""
+    asked_at: datetime
+    expires_at: datetime
+
+
+class TaskInfo(Value):
+    name: str
+    state: TaskState
+    after: tuple[str, ...]
+    role: str | None
+    optional: bool
+    attempts: int
+    error: ErrorInfo | None
+
+
+class Run(Value):
+    id: str
+    graph: str
+    status: str
+    input: Any
+    """As JSON data. `Runtime.input` gives it typed."""
+    created_at: datetime
+    updated_at: datetime
+    step: int
+    """The newest event."""
+    state_version: int
+    tasks: tuple[TaskInfo, ...]
+    gaps: tuple[Gap, ...]
+    error: ErrorInfo | None
+    questions: tuple[Question, ...]
+    """Those still open."""
+    budget: Budget
+    spend: Spend
+    driven: bool
+    """Whether a live process is driving it."""
+    wake_at: datetime | None
+    """When a waiting run must be driven again, even with no answer."""
+
+
+class Event(Value):
+    """One entry of a run's journal."""
+
+    run: str
+    step: int
+    at: datetime
+    kind: str
+    task: str | None = None
+    parent: str | None = None
+    """The path of the task, sub-runs and sequences around it, such as `fill_cart/fill`."""
+    role: str | None = None
+    tool: str | None = None
+    model: str | None = None
+    status: str | None = None
+    by: str | None = None
+    input: Any = None
+    output: Any = None
+    error: ErrorInfo | None = None
+    tokens: int = 0
+    money: Decimal = Decimal(0)
+    seconds: float = 0
+    detail: dict[str, Any] = {}
