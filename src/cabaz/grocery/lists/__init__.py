@@ -1,0 +1,18 @@
+"""The shopping list: from lines as people write them to products and quantities."""
+
+from cabaz.grocery.lists.matching import Match, match, names, search_query
+from cabaz.grocery.lists.parsing import ListLine, ShoppingList, parse_line, parse_list
+from cabaz.grocery.lists.quantities import Amount, quantity_for
+
+__all__ = [
+    "Amount",
+    "ListLine",
+    "Match",
+    "ShoppingList",
+    "match",
+    "names",
+    "parse_line",
+    "parse_list",
+    "quantity_for",
+    "search_query",
+]

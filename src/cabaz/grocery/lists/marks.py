@@ -1,0 +1,56 @@
+"""Takes tick marks, bullets and decoration off a line, and tells what they meant."""
+
+import re
+import unicodedata
+from typing import NamedTuple
+
+_TICKS, _BOXES, _CROSSES = "☑✓✔✅☒🗹🗸√✗✘⊠", "☐□▢◻⬜❏❑🔲○◯", "❌🚫⛔✖❎"
+_INVISIBLE = re.compile("[\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe0e\ufe0f\ufeff\u00ad\u20e3]")
+_CHAT_STAMP = re.compile(r"^\[?\d{1,2}[/:]\d\d[\d/:, ]*(?:\]| -) [^:]{1,30}: ")
+_BULLET = re.compile(r"^(?:(?:[-•·‣◦▪●■►▸➤→>+|]|\*(?= |[^*]*$)|\d{1,4}[.)º°]+(?!\d)|[a-z]\))\s*)+")
+_BOX = re.compile(r"^(?:\[\s*([xv✓✔]?)\s*\]|\(\s*([xv✓✔]?)\s*\)|(x) (?!\d))", re.IGNORECASE)
+_STRUCK = re.compile(r"^(?:~~?(?!\d )(.+?)~~?|<(?:s|del|strike)>(.+?)</\w+>)")
+_LINK = re.compile(r"\[([^\[\]]+)\]\(\w+://[^()\s]*\)")
+_FRAMED = re.compile(r"#+ ?\D.*|([-=_*~]{2,}).*[-=_*~]{2,}|\[[^\[\]]{2,}\]")
+_FRACTION = re.compile("[½¼¾⅓⅔]")
+_TYPOGRAPHY = str.maketrans({"×": "x", "–": "-", "—": "-", "−": "-", "’": "'", "❓": "?"})
+
+
+class Marked(NamedTuple):
+    words: str
+    """In the case that they were typed in."""
+    ticked: bool
+    boxed: bool
+    """It had a box or a tick, so the list kept its marks."""
+    crossed: bool
+    framed: bool
+    """Set like a heading: `# Frescos`, `== Frescos ==`."""
+
+
+def read_marks(text: str) -> Marked:
+    text = _INVISIBLE.sub("", unicodedata.normalize("NFC", text)).translate(_TYPOGRAPHY)
+    text = _LINK.sub(r"\1", _CHAT_STAMP.sub("", " ".join(text.split())))
+    ticked = "\u0336" in text or any(tick in text for tick in _TICKS)
+    boxed = any(box in text for box in _BOXES)
+    crossed = any(cross in text for cross in _CROSSES)
+
+    text = _FRACTION.sub(lambda found: " " + unicodedata.normalize("NFKC", found[0]), text)
+    text = "".join(map(_without_pictures, text.replace("⁄", "/").replace("\u0336", ""))).strip()
+    framed = bool(_FRAMED.fullmatch(text))
+    text = _BULLET.sub("", text)
+    if box := _BOX.match(text):
+        boxed, ticked = True, ticked or any(box.groups())
+        text = _BULLET.sub("", text[box.end() :].strip())
+    if struck := _STRUCK.match(text):
+        rest = text[struck.end() :]
+        # "~~arroz~~ massa" is a change of mind, and what follows is still wanted.
+        replaced = bool(re.match(r" \w\w", rest))
+        text = rest if replaced else (struck[1] or struck[2]) + rest
+        ticked, framed = ticked or not replaced, False
+    text = re.sub(r"\*\*|__|`|^[*_\"“«~]|[*_\"”»]$", "", text.strip(" |")).replace("|", " - ")
+    return Marked(" ".join(text.split()), ticked, boxed or ticked, crossed, framed and not boxed)
+
+
+def _without_pictures(letter: str) -> str:
+    picture = unicodedata.category(letter) in ("So", "Cc", "Cs", "Co", "Cn") and letter != "°"
+    return " " if picture or "\U0001f3fb" <= letter <= "\U0001f3ff" else letter
