@@ -44,20 +44,20 @@ shopping = Graph(
     budget=Budget(steps=3000, seconds=3600),
 )
 TIME_TO_ORDER = timedelta(minutes=2)
-BROWSER = {"uses": ["browser"], "timeout": 900}
+BROWSER = ["browser"]
 
 
-@shopping.task(role="coordinator", **BROWSER)
+@shopping.task(role="coordinator", uses=BROWSER)
 async def sign_in(ctx: Shopping) -> None:
     await ctx.call(tools.check_sign_in)
 
 
-@shopping.task(after=[sign_in], role="cart_builder", **BROWSER)
+@shopping.task(after=[sign_in], role="cart_builder", uses=BROWSER)
 async def load_orders(ctx: Shopping) -> str | None:
     return await history.fetch_orders(ctx)
 
 
-@shopping.task(after=[sign_in], role="cart_builder", **BROWSER)
+@shopping.task(after=[sign_in], role="cart_builder", uses=BROWSER)
 async def read_cart(ctx: Shopping) -> Cart:
     return await ctx.call(tools.read_cart)
 
@@ -69,13 +69,13 @@ async def merge(ctx: Shopping) -> Forecast:
 
 
 @shopping.task(
-    after=[merge], when=lambda ctx: bool(ctx.input.shopping_list), role="cart_builder", **BROWSER
+    after=[merge], when=lambda ctx: bool(ctx.input.shopping_list), role="cart_builder", uses=BROWSER
 )
 async def match_list(ctx: Shopping) -> Listed:
     return await list_matcher.propose(ctx, ctx.input.shopping_list, ctx.result(merge))
 
 
-@shopping.task(after=[merge], role="stock_pruner", **BROWSER)
+@shopping.task(after=[merge], role="stock_pruner", uses=BROWSER)
 async def prune(ctx: Shopping) -> Pruned:
     return await stock_pruner.propose(ctx, ctx.result(merge), ctx.input.merge)
 
@@ -104,7 +104,7 @@ async def reconcile(ctx: Shopping) -> Pack:
     when=lambda ctx: not ctx.input.dry_run,
     optional=True,
     role="cart_builder",
-    **BROWSER,
+    uses=BROWSER,
 )
 async def fill_cart(ctx: Shopping) -> tuple[Reason, ...]:
     pack = ctx.result(reconcile)
@@ -113,13 +113,13 @@ async def fill_cart(ctx: Shopping) -> tuple[Reason, ...]:
     return await cart_builder.fill(ctx, pack, ctx.state.edits)
 
 
-@shopping.task(after=[fill_cart], role="cart_builder", **BROWSER)
+@shopping.task(after=[fill_cart], role="cart_builder", uses=BROWSER)
 async def scan_availability(ctx: Shopping) -> Scanned:
     pack = ctx.result(reconcile).warn(*ctx.result_or(fill_cart, ()))
     return await cart_builder.scan(ctx, pack, ctx.state.edits, write=not ctx.input.dry_run)
 
 
-@shopping.task(after=[scan_availability], optional=True, role="substitution", **BROWSER)
+@shopping.task(after=[scan_availability], optional=True, role="substitution", uses=BROWSER)
 async def substitute(ctx: Shopping) -> tuple[Choice, ...]:
     return await substitution.propose(ctx, ctx.result(scan_availability).sold_out)
 
@@ -129,7 +129,7 @@ async def substitute(ctx: Shopping) -> tuple[Choice, ...]:
     when=lambda ctx: slot_scout.can_scout(ctx.result(scan_availability).pack),
     optional=True,
     role="slot_scout",
-    **BROWSER,
+    uses=BROWSER,
 )
 async def scout_slots(ctx: Shopping) -> SlotAdvice:
     return await slot_scout.scout(ctx, ctx.input.slot)
@@ -146,7 +146,7 @@ def _assembled(ctx: Shopping) -> Pack:
     when=lambda ctx: reviewed(_assembled(ctx), ()).over_budget > 0,
     optional=True,
     role="substitution",
-    **BROWSER,
+    uses=BROWSER,
 )
 async def economise(ctx: Shopping) -> tuple[Choice, ...]:
     return await substitution.economise(ctx, reviewed(_assembled(ctx), ()))

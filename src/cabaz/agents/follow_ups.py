@@ -42,27 +42,28 @@ class Withdrawal(Value):
 approval = Graph("approval", input=Verdict, resources={"browser": 1}, budget=BUDGET)
 
 
-@approval.task(role="coordinator", **BROWSER)
+@approval.task(role="coordinator", uses=BROWSER)
 async def check_orders(ctx: Shopping) -> None:
     await ctx.call(tools.check_sign_in)
     await history.refuse_if_bought(ctx, ctx.input.pack.last_order)
 
 
 @approval.task(
-    after=[check_orders], when=lambda ctx: ctx.input.write, role="cart_builder", **BROWSER
+    after=[check_orders], when=lambda ctx: ctx.input.write, role="cart_builder", uses=BROWSER
 )
 async def write_edits(ctx: Shopping) -> tuple[Reason, ...]:
+    ctx.result(check_orders)  # Nothing is written unless that check succeeded.
     return await cart_builder.fill(ctx, ctx.input.pack, ctx.input.edits)
 
 
-@approval.task(after=[write_edits], role="cart_builder", **BROWSER)
+@approval.task(after=[write_edits], role="cart_builder", uses=BROWSER)
 async def confirm(ctx: Shopping) -> Scanned:
     seen: Verdict = ctx.input
     pack = seen.pack.but(warnings=ctx.result_or(write_edits, seen.pack.warnings))
     return await cart_builder.scan(ctx, pack, seen.edits, write=seen.write)
 
 
-@approval.task(after=[confirm], optional=True, role="substitution", **BROWSER)
+@approval.task(after=[confirm], optional=True, role="substitution", uses=BROWSER)
 async def substitute(ctx: Shopping) -> tuple[Choice, ...]:
     return await substitution.propose(ctx, ctx.result(confirm).sold_out)
 
@@ -72,7 +73,7 @@ async def substitute(ctx: Shopping) -> tuple[Choice, ...]:
     when=lambda ctx: slot_scout.can_scout(ctx.result(confirm).pack),
     optional=True,
     role="slot_scout",
-    **BROWSER,
+    uses=BROWSER,
 )
 async def scout_slots(ctx: Shopping) -> SlotAdvice:
     return await slot_scout.scout(ctx, ctx.input.slot)
@@ -112,14 +113,14 @@ def _slot_gone(before: SlotAdvice | None, now: SlotAdvice | None) -> list[Reason
 undo = Graph("undo", input=Withdrawal, resources={"browser": 1}, budget=BUDGET)
 
 
-@undo.task(role="cart_builder", **BROWSER)
+@undo.task(role="cart_builder", uses=BROWSER)
 async def take_back(ctx: Shopping) -> tuple[Reason, ...]:
     await ctx.call(tools.check_sign_in)
     await history.refuse_if_bought(ctx, ctx.input.pack.last_order)
     return await cart_builder.take_back(ctx)
 
 
-@undo.task(after=[take_back], role="cart_builder", **BROWSER)
+@undo.task(after=[take_back], role="cart_builder", uses=BROWSER)
 async def confirm_undone(ctx: Shopping) -> Pack:
     cart, claims = await cart_builder.look(ctx)
     left = [claim for claim in claims.values() if claim.left != claim.theirs]

@@ -29,8 +29,6 @@ class Review(Value):
 
     pack: Pack | None = None
     edits: Annotated[tuple[Edit, ...], Merge(operator.add)] = ()
-    follow_up: str | None = None
-    """The approval, refresh or undo run whose result has yet to be taken in."""
 
     @property
     def version(self) -> int:

@@ -36,6 +36,8 @@ async def widen_search(ctx: Shopping, line: Line) -> Ranking:
     original = line.product
     accepted = [r.other for r in rules if r.kind == "accepted" and r.pid == line.pid and r.other]
     ranking = rank(original, line.quantity, [], rules)
+    if ranking.reason and ranking.reason.code == "substitute.never":
+        return ranking
     for query in [*accepted[-1:], *queries(original)]:
         found |= {product.pid: product for product in await ctx.call(tools.search, query=query)}
         # The shop's listing has the brand and the diet badges, which an order line lacks.

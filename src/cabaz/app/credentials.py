@@ -4,14 +4,14 @@ import json
 import os
 from contextlib import suppress
 
-from cabaz.app.settings import DEFAULT_HOUSEHOLD, Settings
+from cabaz.app.settings import Settings, chosen_household
 from cabaz.grocery.values import BadInput
 
 
 def find_credentials(settings: Settings) -> tuple[str, str] | None:
     suffixes = ["_" + settings.household.upper().replace("-", "_")]
     # A worker serves many households; the plain names belong to the one it was started for.
-    if settings.household == (os.environ.get("CABAZ_HOUSEHOLD") or DEFAULT_HOUSEHOLD):
+    if settings.household == chosen_household():
         suffixes.append("")
     for suffix in suffixes:
         email, password = (os.environ.get(f"CABAZ_{key}{suffix}") for key in ("EMAIL", "PASSWORD"))

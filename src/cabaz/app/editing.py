@@ -38,8 +38,8 @@ def set_amount(
         raise Refused("edit.sold_out", name=product.name)
     if quantity and product.weighed and product.step:
         quantity = max(1, round(quantity / product.step)) * product.step
-    now = home.runtime.now()
-    edit = SetAmount(id=new_edit_id(), by=by, at=now, product=product, quantity=quantity, why=why)
+    now = home.clock.now()
+    edit = SetAmount(id=_new_id(), by=by, at=now, product=product, quantity=quantity, why=why)
     return _record(home, shown, edit)
 
 
@@ -51,7 +51,7 @@ def pick(
     choice = shown.pack.choice(key) if shown.pack else None
     if not choice or (pid and not choice.but(pick=pid).picked):
         raise BadInput("edit.no_such_option")
-    edit = Pick(id=new_edit_id(), by=by, at=home.runtime.now(), key=key, pid=pid, never=never)
+    edit = Pick(id=_new_id(), by=by, at=home.clock.now(), key=key, pid=pid, never=never)
     return _record(home, shown, edit)
 
 
@@ -63,11 +63,11 @@ def take_back(home: Home, run_id: str | None, edit_id: str | None = None, *, by:
         raise Refused("edit.nothing_to_take_back")
     if rule := stated_rule(edits[-1], shown.pack):
         home.memory.unlearn(rule)
-    edit = TakeBack(id=new_edit_id(), by=by, at=home.runtime.now(), edit=edits[-1].id)
+    edit = TakeBack(id=_new_id(), by=by, at=home.clock.now(), edit=edits[-1].id)
     return _record(home, shown, edit)
 
 
-def new_edit_id() -> str:
+def _new_id() -> str:
     return secrets.token_hex(6)
 
 

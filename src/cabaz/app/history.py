@@ -8,7 +8,6 @@ from pathlib import Path
 
 from cabaz.app.settings import load_settings
 from cabaz.grocery.forecast import Draft, predict, prune
-from cabaz.grocery.forecast.ledger import day_of
 from cabaz.grocery.orders import Order
 from cabaz.grocery.rules import Rule
 from cabaz.grocery.values import LISBON, BadInput
@@ -28,16 +27,17 @@ def draft_for(file: Path | None, on: date, merge: int | None) -> Draft:
     """A file's orders of that same day are left aside: they are what is being forecast."""
     orders, rules = history(file)
     if file:
-        orders = [order for order in orders if day_of(order) < on]
+        orders = [order for order in orders if order.day < on]
     return prune(predict(orders, on, rules), merge or load_settings().merge)
 
 
 def history(file: Path | None) -> tuple[list[Order], list[Rule]]:
     if file:
         return read_history(file), []
-    from cabaz.app.home import open_memory
+    from cabaz.app.memory import open_memory
+    from cabaz.app.settings import load_settings
 
-    with open_memory() as memory:
+    with open_memory(load_settings()) as memory:
         orders, rules = memory.orders(), memory.rules()
     if not orders:
         raise BadInput("history.none_kept")
@@ -46,12 +46,13 @@ def history(file: Path | None) -> tuple[list[Order], list[Rule]]:
 
 def import_history(file: Path) -> tuple[int, int]:
     """How many orders the file holds, and how many of them were new."""
-    from cabaz.app.home import open_memory
+    from cabaz.app.memory import open_memory
+    from cabaz.app.settings import load_settings
 
     orders = read_history(file)
     if not orders:
         raise BadInput("history.empty", path=str(file))
-    with open_memory() as memory:
+    with open_memory(load_settings()) as memory:
         return len(orders), memory.add_orders(orders)
 
 

@@ -2,8 +2,8 @@
 
 import asyncio
 import os
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, closing, contextmanager
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 from cabaz.agents.coordinator import shopping
@@ -11,11 +11,12 @@ from cabaz.agents.follow_ups import approval, undo
 from cabaz.agents.state import Deps
 from cabaz.agents.tools import NEVER
 from cabaz.app.credentials import find_credentials
-from cabaz.app.settings import Settings, load_settings, private_folder
+from cabaz.app.memory import open_memory
+from cabaz.app.settings import Settings, private_folder
 from cabaz.grocery.shop import Shop
 from cabaz.grocery.values import Refused, Value
 from cabaz.household.memory import Memory
-from cabaz.runtime import Budget, Runtime
+from cabaz.runtime import Budget, Clock, Runtime
 
 LOCK_PATIENCE = 15.0
 """Seconds: long enough for someone else's search to end, too short to seem stuck."""
@@ -32,6 +33,7 @@ class Home:
     runtime: Runtime
     memory: Memory
     shop: Shop
+    clock: Clock
 
     @asynccontextmanager
     async def at_the_shop(self, doing: str) -> AsyncIterator[Deps]:
@@ -54,39 +56,32 @@ class Home:
 
 
 @asynccontextmanager
-async def open_home(settings: Settings, shop: Shop | None = None) -> AsyncIterator[Home]:
+async def open_home(
+    settings: Settings, shop: Shop | None = None, clock: Clock | None = None
+) -> AsyncIterator[Home]:
     """Without a `shop`, it is Auchan.pt or the stand-in that the settings name."""
-    shop = shop or _auchan(settings)
+    shop, clock = shop or _auchan(settings), clock or Clock()
     cap = Budget(
         steps=settings.daily_steps,
         tokens=settings.daily_tokens,
         money=settings.daily_money,
-        seconds=24 * 3600,
     )
     journal = settings.database_url or private_folder(settings.folder) / "journal.db"
     with open_memory(settings) as memory:
         async with Runtime(
-            journal, household=settings.household, deny=NEVER, daily_cap=cap
+            journal, household=settings.household, deny=NEVER, daily_cap=cap, clock=clock
         ) as runtime:
             runtime.register(shopping, approval, undo)
-            yield Home(settings, runtime, memory, shop)
+            yield Home(settings, runtime, memory, shop, clock)
 
 
 def _auchan(settings: Settings) -> Shop:
     from cabaz.auchan.shop import AuchanShop
 
     return AuchanShop(
-        settings.folder / "auchan",
+        settings.shop_folder,
         url=settings.shop_url,
         pace=settings.pace,
         credentials=lambda: find_credentials(settings),
         browser=settings.browser,
     )
-
-
-@contextmanager
-def open_memory(settings: Settings | None = None) -> Iterator[Memory]:
-    settings = settings or load_settings()
-    target = settings.database_url or private_folder(settings.folder) / "household.db"
-    with closing(Memory(target, settings.household)) as memory:
-        yield memory

@@ -5,7 +5,7 @@ import email.policy
 from pathlib import Path
 from typing import Any
 
-from cabaz.app.settings import data_home
+from cabaz.app.settings import load_settings
 from cabaz.auchan import pages
 from cabaz.auchan.pages.orders import Heading, listed_headings, own_heading
 from cabaz.auchan.selectors import Selectors
@@ -21,7 +21,8 @@ _PRINTED_BASES = {"kg": "Kg", "l": "Lt", "un": "un", "dose": "Dose", None: None}
 
 def inspect_page(path: Path) -> Fields:
     """Its kind, whose it is, and its `lines`, `tiles`, `orders` or `slots`."""
-    page = pages.Page(_html(path), selectors=Selectors.load(data_home() / "selectors.toml"))
+    selectors = Selectors.load(load_settings().shop_folder / "selectors.toml")
+    page = pages.Page(_html(path), selectors=selectors)
     if page.kind == "unknown":
         raise BadInput("page.unknown", path=str(path))
     try:

@@ -70,7 +70,7 @@ async def search_shop(home: Home, query: str) -> list[Option]:
         )
         if run.status == "waiting":
             home.runtime.cancel(run.id, by="search")
-        raise Refused("edit.search_failed", error=code)
+        raise Refused("edit.search_failed", error=code or run.status)
     one = Decimal(1)
     return [
         Option(product=product, quantity=pieces_as_kilos(one, product) if product.weighed else one)

@@ -6,6 +6,7 @@ from decimal import Decimal
 
 from cabaz.agents import tools
 from cabaz.agents.coordinator import shopping
+from cabaz.agents.follow_ups import confirm_undone
 from cabaz.agents.state import AWAITING_APPROVAL, Request, Review
 from cabaz.app.home import Home
 from cabaz.grocery.products import Product
@@ -13,10 +14,10 @@ from cabaz.grocery.review.edits import Edit, reviewed
 from cabaz.grocery.review.pack import Pack
 from cabaz.grocery.shop import Cart
 from cabaz.grocery.values import BadInput
-from cabaz.runtime import Run
+from cabaz.runtime import Failure, Run
 
 FRESH_FOR = timedelta(days=1)
-UNFINISHED = ("running", "waiting", "paused", "interrupted")
+UNFINISHED = ("pending", "running", "waiting", "paused", "interrupted")
 
 
 @dataclass(frozen=True)
@@ -51,44 +52,76 @@ def find_run_id(home: Home, run_id: str | None) -> str:
         if latest := latest_run_id(home):
             return latest
         raise BadInput("run.none_yet")
-    own = run_id.partition(".")[0]
-    if not any(run.id == own for run in home.runtime.runs(graph=shopping.name)):
+    run = _run(home, run_id.partition(".")[0])
+    if not run or run.graph != shopping.name:
         raise BadInput("run.unknown", run=run_id)
-    return own
+    return run.id
 
 
 def review_of(home: Home, run_id: str) -> Review:
-    return home.runtime.state(shopping, run_id)
+    review: Review = home.runtime.state(shopping, run_id)
+    return review
+
+
+def follow_ups_of(home: Home, run_id: str) -> list[Run]:
+    """Its approvals, refreshes and undos, oldest first. Their ids are `RUN.1`, `RUN.2`..."""
+    runs: list[Run] = []
+    while run := _run(home, f"{run_id}.{len(runs) + 1}"):
+        runs.append(run)
+    return runs
+
+
+def open_follow_up(home: Home, run_id: str) -> Run | None:
+    """The latest one, unless it was cancelled or its result is already part of the review."""
+    last = next(reversed(follow_ups_of(home, run_id)), None)
+    if last is None or last.status == "cancelled":
+        return None
+    closed = home.runtime.get(run_id).status in ("superseded", "bought")
+    taken_in = any(edit.id == last.id for edit in review_of(home, run_id).edits)
+    return None if closed or taken_in else last
 
 
 def report(home: Home, run_id: str | None = None) -> Report:
     run_id = find_run_id(home, run_id)
     own, review = home.runtime.get(run_id), review_of(home, run_id)
-    run = home.runtime.get(review.follow_up) if review.follow_up else own
-    # A follow-up that ended well but was never taken in was cut off at the very end.
-    status = "interrupted" if run is not own and run.status == "success" else run.status
+    run = open_follow_up(home, run_id) or own
+    status = run.status
     pack = reviewed(review.pack, review.edits) if review.pack else None
+    if status == "success" and own.status == "cancelled":  # undone before it had a review
+        status, pack = "undone", home.runtime.result(run.id, confirm_undone)
+    elif status == "success":  # cut off just before its result was taken in
+        status = "interrupted"
     return Report(
         run_id=run_id,
         status=status,
-        request=Request.model_validate(own.input),
+        request=home.runtime.input(shopping, run_id),
         run=run,
         pack=pack,
         version=review.version,
         edits=review.edits,
         editable=own.status in (AWAITING_APPROVAL, *UNFINISHED),
-        stale=bool(pack and home.runtime.now() - pack.checked_at > FRESH_FOR),
+        stale=bool(pack and home.clock.now() - pack.checked_at > FRESH_FOR),
         cart=_cart(home, run, pack),
         cart_url=home.shop.cart_url,
     )
 
 
+def _run(home: Home, run_id: str) -> Run | None:
+    try:
+        return home.runtime.get(run_id)
+    except Failure as failure:
+        if failure.code == "unknown_run":
+            return None
+        raise
+
+
 def _cart(home: Home, run: Run, pack: Pack | None) -> tuple[tuple[Product, Decimal], ...] | None:
     if pack:
         return tuple((line.product, line.in_cart) for line in pack.lines if line.in_cart)
-    reads = [s for s in home.runtime.trace(run=run.id, tool=tools.read_cart.name) if s.result]
-    if not reads:
+    if run.driven:
         return None
-    return tuple(
-        (line.product, line.quantity) for line in Cart.model_validate(reads[-1].result).lines
-    )
+    reads = [
+        event for event in home.runtime.trace(run.id, tool=tools.read_cart.name) if event.output
+    ]
+    cart = Cart.model_validate(reads[-1].output) if reads else None
+    return tuple((line.product, line.quantity) for line in cart.lines) if cart else None

@@ -39,7 +39,7 @@ def add_rule(home: Home, kind: StatedKind, words: str) -> Rule:
             raise BadInput("rule.not_bought", words=words)
         product = next((p for p in found if fold(p.name) == fold(words)), found[0])
         words, pid = product.name, product.pid
-    rule = Rule(kind=kind, subject=words, pid=pid, on=home.runtime.now().astimezone(LISBON).date())
+    rule = Rule(kind=kind, subject=words, pid=pid, on=home.clock.now().astimezone(LISBON).date())
     home.memory.learn([rule])
     return rule
 

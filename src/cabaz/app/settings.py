@@ -72,6 +72,11 @@ class Settings:
         """The household's own files."""
         return self.home / "households" / self.household
 
+    @property
+    def shop_folder(self) -> Path:
+        """The browser's profile, the sign-in, captures and selector overrides."""
+        return self.folder / "auchan"
+
 
 KNOWN = {setting.name: setting for setting in fields(Settings) if setting.metadata}
 
@@ -80,10 +85,15 @@ def data_home() -> Path:
     return Path(os.environ.get("CABAZ_HOME") or user_data_path("cabaz")).expanduser().absolute()
 
 
+def chosen_household(name: str | None = None) -> str:
+    name = name or os.environ.get("CABAZ_HOUSEHOLD") or DEFAULT_HOUSEHOLD
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,39}", name.lower()):
+        raise BadInput("settings.bad_household", name=name)
+    return name.lower()
+
+
 def load_settings(household: str | None = None) -> Settings:
-    household = household or os.environ.get("CABAZ_HOUSEHOLD") or DEFAULT_HOUSEHOLD
-    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,39}", household):
-        raise BadInput("settings.bad_household", name=household)
+    household = chosen_household(household)
     stored = read_file()
     given = stored | stored.get("household", {}).get(household, {})
     given |= {name: text for name in KNOWN if (text := os.environ.get(f"CABAZ_{name.upper()}"))}
@@ -98,9 +108,13 @@ def system_language() -> Language:
     return pick_language(name.replace("Portuguese", "pt"))
 
 
-def read_setting(name: str, text: str) -> Any:
+def _known(name: str) -> str:
     if name not in KNOWN:
         raise BadInput("settings.unknown", name=name, known=", ".join(KNOWN))
+    return name
+
+
+def read_setting(name: str, text: str) -> Any:
     try:
         return KNOWN[name].metadata["read"](text)
     except ValueError:
@@ -128,23 +142,39 @@ def read_file() -> dict[str, Any]:
     return stored
 
 
-def save_setting(household: str, name: str, text: str | None) -> None:
-    """Store one setting, or with None remove it. Other households keep theirs in own tables."""
+def shown(settings: Settings, name: str | None = None) -> dict[str, object]:
+    """Every setting, or the one named, without the password in a database's address."""
+    values = {key: getattr(settings, key) for key in ([_known(name)] if name else KNOWN)}
+    if url := values.get("database_url"):
+        values["database_url"] = re.sub(r"(://[^:/@]*:|password=)[^@&\s]*", r"\1***", url)
+    return values
+
+
+def save_setting(name: str, text: str | None) -> None:
+    """Store one setting of the chosen household, or with None remove it."""
+    stored = table = read_file()
+    if (household := chosen_household()) != DEFAULT_HOUSEHOLD:
+        table = stored.setdefault("household", {}).setdefault(household, {})
+    table.pop(_known(name), None)
+    if text is not None:
+        read_setting(name, text)
+        table[name] = text
+    _write_file(stored)
+
+
+def forget_settings(household: str) -> None:
+    stored = read_file()
+    if stored.get("household", {}).pop(household, None):
+        _write_file(stored)
+
+
+def _write_file(stored: dict[str, Any]) -> None:
     import tomli_w
 
-    stored = read_file() | {"format": FORMAT}
-    table = stored
-    if household != DEFAULT_HOUSEHOLD:
-        table = stored.setdefault("household", {}).setdefault(household, {})
-    if text is not None or name not in KNOWN:
-        read_setting(name, text or "")
-        table[name] = text
-    else:
-        table.pop(name, None)
     private_folder(data_home())
     draft = settings_file().with_suffix(".new")
     draft.touch(0o600)
-    draft.write_text(tomli_w.dumps(stored), "utf-8")
+    draft.write_text(tomli_w.dumps({"format": FORMAT} | stored), "utf-8")
     draft.replace(settings_file())
 
 

@@ -6,14 +6,14 @@ from decimal import Decimal
 from cabaz.agents.coordinator import shopping
 from cabaz.agents.state import AWAITING_APPROVAL, Deps, Request
 from cabaz.app.home import Home
-from cabaz.app.report import UNFINISHED, Report, find_run_id, latest_run_id, report, review_of
+from cabaz.app.report import UNFINISHED, Report, find_run_id, latest_run_id, open_follow_up, report
 from cabaz.app.verdicts import Watcher, abandon_follow_up, drive_follow_up
 from cabaz.grocery.lists import ShoppingList
 from cabaz.grocery.review.lessons import chosen_amounts
 from cabaz.grocery.slots import read_preference
 from cabaz.grocery.values import LISBON, Refused
 
-SIGN_IN_CODES = ("signed_out", "human_check", "bad_credentials")
+SIGN_IN_CODES = ("signed_out", "human_check", "bad_credentials", "sign_in_changed")
 """Questions that a person answers in the shop's own window, through `sign_in`."""
 
 
@@ -48,7 +48,7 @@ def record_run(home: Home, request: Request) -> str:
     """Make a new run the current one, without driving it. Hold the household's lock."""
     if previous := latest_run_id(home):
         _supersede(home, previous)
-    run_id = f"{home.runtime.now().astimezone(LISBON):%Y%m%d}-{secrets.token_hex(2)}"
+    run_id = f"{home.clock.now().astimezone(LISBON):%Y%m%d}-{secrets.token_hex(2)}"
     home.runtime.start(shopping, run_id, input=request)
     return run_id
 
@@ -56,9 +56,8 @@ def record_run(home: Home, request: Request) -> str:
 def _supersede(home: Home, run_id: str) -> None:
     abandon_follow_up(home, run_id)
     old = report(home, run_id)
-    if old.status in UNFINISHED:
-        home.runtime.cancel(run_id, by="a newer run")
-    elif old.status == AWAITING_APPROVAL and old.pack:
+    home.runtime.cancel(run_id, by="a newer run")  # if it never reached its review
+    if home.runtime.get(run_id).status == AWAITING_APPROVAL and old.pack:
         if old.pack.last_order == home.memory.cycle().last_order:
             chosen = chosen_amounts(old.pack, home.memory.claims.all(), approved=False)
             home.memory.claims.put({claim.product.pid: claim for claim in chosen})
@@ -77,8 +76,8 @@ async def resume(home: Home, run_id: str | None = None, watch: Watcher | None = 
 
 
 async def _drive(home: Home, run_id: str, deps: Deps, watch: Watcher | None) -> Report:
-    if review_of(home, run_id).follow_up:
-        await drive_follow_up(home, run_id, deps, watch)
+    if follow_up := open_follow_up(home, run_id):
+        await drive_follow_up(home, follow_up, deps, watch)
     else:
         await home.runtime.resume(run_id, deps=deps, on_event=watch)
     return report(home, run_id)

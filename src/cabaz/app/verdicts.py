@@ -7,14 +7,21 @@ from cabaz.agents.coordinator import shopping
 from cabaz.agents.follow_ups import Verdict, Withdrawal
 from cabaz.agents.history import BOUGHT
 from cabaz.agents.state import AWAITING_APPROVAL, Deps
-from cabaz.app.editing import new_edit_id
 from cabaz.app.home import Home
-from cabaz.app.report import UNFINISHED, Report, find_run_id, latest_run_id, report, review_of
+from cabaz.app.report import (
+    Report,
+    find_run_id,
+    follow_ups_of,
+    latest_run_id,
+    open_follow_up,
+    report,
+    review_of,
+)
 from cabaz.grocery.review.edits import Rechecked, reviewed
 from cabaz.grocery.review.lessons import approved_rules, chosen_amounts
 from cabaz.grocery.review.pack import Pack
 from cabaz.grocery.values import LISBON, Refused, Value
-from cabaz.runtime import Event, Graph
+from cabaz.runtime import Event, Failure, Graph, Run
 
 Watcher = Callable[[Event], None]
 
@@ -102,10 +109,9 @@ async def _withdraw(
             raise Refused("run.bought")
         if run_id != latest_run_id(home):
             raise Refused("run.not_latest", run=run_id)
-        if status in UNFINISHED:
-            home.runtime.cancel(run_id, by=by)
+        home.runtime.cancel(run_id, by=by)  # if it never reached its review
         pack = review_of(home, run_id).pack or Pack(
-            lines=(), checked_at=home.runtime.now(), last_order=home.memory.cycle().last_order
+            lines=(), checked_at=home.clock.now(), last_order=home.memory.cycle().last_order
         )
         withdrawal = Withdrawal(pack=pack, by=by, ends_as=ends_as)
         return await _follow_up(home, run_id, follow_ups.undo, withdrawal, deps, watch)
@@ -115,54 +121,60 @@ async def _follow_up(
     home: Home, run_id: str, graph: Graph, given: Value, deps: Deps, watch: Watcher | None
 ) -> Report:
     abandon_follow_up(home, run_id)
-    earlier = [run for run in home.runtime.runs() if run.id.startswith(f"{run_id}.")]
-    follow_up = f"{run_id}.{len(earlier) + 1}"
-    home.runtime.start(graph, follow_up, input=given)
-    home.runtime.update(shopping, run_id, by=graph.name, follow_up=follow_up)
-    await drive_follow_up(home, run_id, deps, watch)
+    number = len(follow_ups_of(home, run_id)) + 1
+    run = home.runtime.start(graph, f"{run_id}.{number}", input=given)
+    await drive_follow_up(home, run, deps, watch)
     return report(home, run_id)
 
 
 def abandon_follow_up(home: Home, run_id: str) -> None:
-    if follow_up := review_of(home, run_id).follow_up:
-        if home.runtime.get(follow_up).status in UNFINISHED:
-            home.runtime.cancel(follow_up, by="a newer request")
-        home.runtime.update(shopping, run_id, by="a newer request", follow_up=None)
+    if run := open_follow_up(home, run_id):
+        home.runtime.cancel(run.id, by="a newer request")
 
 
-async def drive_follow_up(home: Home, run_id: str, deps: Deps, watch: Watcher | None) -> None:
+async def drive_follow_up(home: Home, run: Run, deps: Deps, watch: Watcher | None) -> None:
     """Each step of taking the result in is safe to repeat, and the last one marks it as taken."""
-    runtime = home.runtime
-    run = await runtime.resume(review_of(home, run_id).follow_up, deps=deps, on_event=watch)
-    if run.error and run.error.error_code == BOUGHT:
-        _conclude(home, run_id, "bought", "a newer order")
-        abandon_follow_up(home, run_id)
+    runtime, run_id = home.runtime, run.id.partition(".")[0]
+    run = await runtime.resume(run.id, deps=deps, on_event=watch)
+    has_review = runtime.get(run_id).status != "cancelled"
+    if run.error and run.error.code == BOUGHT:
+        runtime.cancel(run.id, by="a newer order")
+        if has_review:
+            _conclude(home, run_id, "bought", "a newer order")
         raise Refused("run.bought")
-    if run.status == "cancelled":
-        abandon_follow_up(home, run_id)
-    if run.status != "success":
+    if run.status != "success" or not has_review:
         return
     if run.graph == follow_ups.undo.name:
-        withdrawal = Withdrawal.model_validate(run.input)
+        withdrawal: Withdrawal = runtime.input(follow_ups.undo, run.id)
         by, pack = withdrawal.by, runtime.result(run.id, follow_ups.confirm_undone)
         _conclude(home, run_id, withdrawal.ends_as, by)
     else:
-        verdict, checked = (
-            Verdict.model_validate(run.input),
-            runtime.result(run.id, follow_ups.hand_over),
-        )
+        verdict: Verdict = runtime.input(follow_ups.approval, run.id)
+        checked = runtime.result(run.id, follow_ups.hand_over)
         by, pack = verdict.by, checked.pack
-        unchanged = review_of(home, run_id).version == verdict.version
-        if verdict.write and unchanged and not checked.brought_back:
-            _conclude(home, run_id, "approved", by)
+        if verdict.write and not checked.brought_back and _approved(home, run_id, verdict):
             _learn(home, pack, reviewed(pack, verdict.edits))
-    rechecked = Rechecked(id=new_edit_id(), by=by, at=runtime.now())
-    runtime.update(shopping, run_id, by=by, pack=pack, edits=(rechecked,), follow_up=None)
+    rechecked = Rechecked(id=run.id, by=by, at=home.clock.now())
+    runtime.update(shopping, run_id, by=by, pack=pack, edits=(rechecked,))
 
 
-def _conclude(home: Home, run_id: str, outcome: str, by: str) -> None:
+def _approved(home: Home, run_id: str, verdict: Verdict) -> bool:
+    """False when an edit, from any process, came after the version that was approved."""
+    state_version = home.runtime.state_version(run_id)
+    if review_of(home, run_id).version != verdict.version:
+        return False
+    try:
+        _conclude(home, run_id, "approved", verdict.by, state_version)
+    except Failure as failure:
+        if failure.code != "state_changed":
+            raise
+        return False
+    return True
+
+
+def _conclude(home: Home, run_id: str, outcome: str, by: str, expect: int | None = None) -> None:
     if home.runtime.get(run_id).status != outcome:
-        home.runtime.conclude(run_id, outcome, by=by)
+        home.runtime.conclude(run_id, outcome, by=by, expect=expect)
 
 
 def _learn(home: Home, proposed: Pack, approved: Pack) -> None:

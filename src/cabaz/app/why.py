@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from cabaz.agents import tools
 from cabaz.app.home import Home
 from cabaz.app.products import search_ours
-from cabaz.app.report import Report, report
+from cabaz.app.report import Report, follow_ups_of, report
 from cabaz.app.rules import in_words
 from cabaz.grocery.review.edits import SetAmount, standing
 from cabaz.grocery.review.pack import Line, Option, Pack
@@ -59,13 +59,8 @@ def _changes(home: Home, shown: Report, line: Line) -> Iterator[Reason]:
     for edit in standing(shown.edits):
         if isinstance(edit, SetAmount) and edit.product.pid == line.pid:
             yield reason("why.edited", by=edit.by, quantity=edit.quantity)
-    for step in home.runtime.trace(run=shown.run_id, tool=tools.set_quantity.name):
-        change = step.input["change"]
-        if change["product"]["pid"] == line.pid and step.result:
-            yield reason(
-                "why.written",
-                step=step.step,
-                run=step.run,
-                asked=change["quantity"],
-                found=step.result["quantity"],
-            )
+    for run in [shown.run_id, *(run.id for run in follow_ups_of(home, shown.run_id))]:
+        for event in home.runtime.trace(run, tool=tools.set_quantity.name):
+            if event.output and event.input["change"]["product"]["pid"] == line.pid:
+                asked, found = event.input["change"]["quantity"], event.output["quantity"]
+                yield reason("why.written", step=event.step, run=run, asked=asked, found=found)

@@ -1,42 +1,82 @@
 """The `cabaz` command. Command modules import their heavy parts only when they run."""
 
 import importlib
+import os
 import pkgutil
 import sys
+from typing import Annotated
 
 import typer
 
+from cabaz import __version__
 from cabaz.cli import commands
-from cabaz.cli.terminal import BAD_INPUT, FAILED, PANELS, console, voice
+from cabaz.cli.terminal import PANELS, choices
+
+
+def root(
+    context: typer.Context,
+    command: Annotated[
+        str | None, typer.Option("-c", metavar="TEXT", help="Say this to the shell, and leave.")
+    ] = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Reopen the last conversation.")] = False,
+    household: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Another household, with its own data.")
+    ] = None,
+    demo: Annotated[bool, typer.Option("--demo", help="Work on the last demo.")] = False,
+    debug: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Trace one agent or tool in detail.")
+    ] = None,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Prepares your Auchan.pt cart and stops for approval. It cannot order.
+
+    With no command, it opens a shell to talk to. New here? Try: cabaz demo
+    """
+    if version:
+        print(f"cabaz {__version__}")
+        raise typer.Exit
+    choices.demo, choices.debug = demo, debug or []
+    if household is not None:
+        os.environ["CABAZ_HOUSEHOLD"] = household
+    if context.invoked_subcommand is None:
+        from cabaz.cli.shell import start_shell
+
+        start_shell(command=command, resume=resume)
 
 
 def build() -> typer.Typer:
     cli = typer.Typer(pretty_exceptions_enable=False)
+    cli.callback(invoke_without_command=True)(root)
     for module in pkgutil.iter_modules(commands.__path__):
         family = importlib.import_module(f"{commands.__name__}.{module.name}").commands
         cli.registered_commands += family.registered_commands
         cli.registered_groups += family.registered_groups
-    cli.registered_commands.sort(key=lambda command: PANELS.index(command.rich_help_panel))
-
-    @cli.callback()
-    def root() -> None:
-        """Prepares your Auchan.pt cart and stops for approval. It cannot order."""
-
+    cli.registered_commands.sort(
+        key=lambda c: (PANELS.index(c.rich_help_panel), c.callback.__module__ != _FIRST)
+    )
     return cli
+
+
+_FIRST = f"{commands.__name__}.shopping"
+
+
+def _root_options_first(words: list[str]) -> list[str]:
+    """People put `--household`, `--debug` and `--demo` after the command as often as before."""
+    first, rest, remaining = [], [], iter(words)
+    for word in remaining:
+        if word in ("--household", "--debug"):
+            first += [word, next(remaining, "")]
+        elif word == "--demo" or word.startswith(("--household=", "--debug=")):
+            first.append(word)
+        else:
+            rest += [word, *remaining] if word == "--" else [word]
+    return first + rest
 
 
 def main() -> None:
     try:
-        build()()
+        build()(args=_root_options_first(sys.argv[1:]), prog_name="cabaz")
     except Exception as error:
-        from cabaz.grocery.values import BadInput
-        from cabaz.messages import plain
-        from cabaz.runtime import Failure
+        from cabaz.cli.errors import explain
 
-        if isinstance(error, BadInput):
-            console(stderr=True).print(plain(voice().say(error.reason)), soft_wrap=True)
-            sys.exit(BAD_INPUT)
-        if isinstance(error, Failure):
-            console(stderr=True).print(plain(error.message), soft_wrap=True)
-            sys.exit(FAILED)
-        raise
+        sys.exit(explain(error, as_json="--json" in sys.argv))

@@ -3,6 +3,7 @@
 import json
 import sys
 from functools import cache
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -22,6 +23,10 @@ SHOPPING, HOUSEHOLD, RUNS, SETUP, PROGRAMMERS = PANELS = (
 FAILED, BAD_INPUT, WAITING = 1, 2, 3
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and ask nothing.")]
+Run = Annotated[str | None, typer.Argument(help="A run's id. By default, the latest shopping run.")]
+
+choices = SimpleNamespace(demo=False, debug=[])
+"""The options given before the command."""
 
 
 @cache
@@ -37,6 +42,22 @@ def console(*, stderr: bool = False) -> "Console":
     from rich.console import Console
 
     return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+
+
+def say(code: str, /, **args: object) -> None:
+    from cabaz.messages import plain
+
+    console().print(plain(voice()(code, **args)), soft_wrap=True)
+
+
+def is_attended() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def confirmed(code: str, /, **args: object) -> bool:
+    """Ask at the terminal. Only a yes is a yes."""
+    answer = input(f"{voice()(code, **args)} {voice()('show.yes_or_no')} ")
+    return answer.strip().lower() in ("y", "yes", "s", "sim")
 
 
 def print_json(document: object) -> None:

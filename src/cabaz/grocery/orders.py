@@ -1,11 +1,12 @@
 """Past orders."""
 
+from datetime import date
 from decimal import Decimal
 from typing import Literal
 
 from pydantic import AwareDatetime
 
-from cabaz.grocery.values import Value
+from cabaz.grocery.values import LISBON, Value
 
 Measure = Literal["un", "kg", "piece"]
 """Packs, kilos, or pieces of something that is priced by the kilo."""
@@ -31,6 +32,10 @@ class OrderSummary(Value):
     placed_at: AwareDatetime
     total: Decimal | None = None
     status: OrderStatus = "delivered"
+
+    @property
+    def day(self) -> date:
+        return self.placed_at.astimezone(LISBON).date()
 
 
 class Order(OrderSummary):

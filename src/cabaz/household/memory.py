@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Mapping
-from datetime import date
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -11,7 +10,7 @@ from cabaz.grocery.orders import Order
 from cabaz.grocery.products import Product
 from cabaz.grocery.rules import Rule
 from cabaz.grocery.text import fold
-from cabaz.grocery.values import LISBON, Value
+from cabaz.grocery.values import Value
 from cabaz.runtime.database import Database
 
 V = TypeVar("V", bound=Value)
@@ -167,13 +166,9 @@ def rule_id(rule: Rule) -> str:
     return hashlib.sha256(f"{topic} {rule.pid or fold(rule.subject)}".encode()).hexdigest()[:8]
 
 
-def _day(order: Order) -> date:
-    return order.placed_at.astimezone(LISBON).date()
-
-
 def _same(one: Order, other: Order) -> bool:
     """Two records of one order: the same day, and mostly the same products."""
-    if _day(one) != _day(other):
+    if one.day != other.day:
         return False
     ours, theirs = ({fold(line.name) for line in order.lines} for order in (one, other))
     return 2 * len(ours & theirs) >= min(len(ours), len(theirs))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from cabaz.grocery.forecast.ledger import day_of, is_purchase, real_orders
+from cabaz.grocery.forecast.ledger import is_purchase, real_orders
 from cabaz.grocery.forecast.predictions import predict
 from cabaz.grocery.forecast.pruning import SUGGESTIONS, prune
 from cabaz.grocery.needs import need_of
@@ -71,7 +71,7 @@ def backtest(orders: Sequence[Order]) -> Backtest:
 def _trial(past: Sequence[Order], order: Order) -> _Trial:
     bought = {line.name: line.quantity for line in order.lines if is_purchase(line)}
     baskets = [{line.name for line in o.lines if is_purchase(line)} for o in past]
-    forecast = predict(past, day_of(order))
+    forecast = predict(past, order.day)
     draft = prune(forecast)
     ours = {p.line.name: p.line.quantity for p in draft.draft}
     shown = {*ours, *(p.line.name for p in draft.suggestions[:SUGGESTIONS])}

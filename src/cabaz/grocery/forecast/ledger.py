@@ -13,7 +13,6 @@ from cabaz.grocery.needs import need_of
 from cabaz.grocery.orders import Order, OrderLine
 from cabaz.grocery.rules import Rule
 from cabaz.grocery.text import fold
-from cabaz.grocery.values import LISBON
 from cabaz.grocery.vocabulary import vocabulary
 
 _TOP_UP_SHARE = 0.25
@@ -48,10 +47,6 @@ def is_purchase(line: OrderLine) -> bool:
     return line.quantity > 0 and not _is_bag(line.name)
 
 
-def day_of(order: Order) -> date:
-    return order.placed_at.astimezone(LISBON).date()
-
-
 def real_orders(orders: Iterable[Order]) -> list[Order]:
     """Those that bought something, oldest first."""
     real = (o for o in orders if o.status != "cancelled" and any(map(is_purchase, o.lines)))
@@ -68,7 +63,7 @@ def shops_of(orders: Sequence[Order]) -> list[list[int]]:
     shops: list[list[int]] = []
     for place, order in enumerate(orders):
         is_top_up = len(order.lines) < _TOP_UP_SHARE * usual
-        if shops and (is_top_up or day_of(order) == day_of(orders[place - 1])):
+        if shops and (is_top_up or order.day == orders[place - 1].day):
             shops[-1].append(place)
         else:
             shops.append([place])
@@ -77,12 +72,12 @@ def shops_of(orders: Sequence[Order]) -> list[list[int]]:
 
 class Ledger:
     def __init__(self, orders: Iterable[Order], on: date, rules: Sequence[Rule]) -> None:
-        self.orders = [order for order in real_orders(orders) if day_of(order) <= on]
+        self.orders = [order for order in real_orders(orders) if order.day <= on]
         self.records: list[Record] = []
         self._by_pid: dict[str, Record] = {}
         self._by_name: dict[str, Record] = {}
         for place, order in enumerate(self.orders):
-            day = day_of(order)
+            day = order.day
             for line in filter(is_purchase, order.lines):
                 self._enter(Purchase(place, day, line))
         for record in self.records:

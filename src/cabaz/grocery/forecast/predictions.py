@@ -9,7 +9,7 @@ from statistics import fmean, median_low
 
 import numpy as np
 
-from cabaz.grocery.forecast.ledger import Ledger, Purchase, Record, day_of, shops_of
+from cabaz.grocery.forecast.ledger import Ledger, Purchase, Record, shops_of
 from cabaz.grocery.forecast.model import Shops, probabilities
 from cabaz.grocery.forecast.stock import Stock
 from cabaz.grocery.orders import Order, OrderLine
@@ -72,7 +72,7 @@ class _Household:
     def __init__(self, ledger: Ledger, on: date, rules: Sequence[Rule]) -> None:
         self._ledger, self._on = ledger, on
         self._starts = [places[0] for places in shops_of(ledger.orders)]
-        self._days = [day_of(ledger.orders[start]) for start in self._starts]
+        self._days = [ledger.orders[start].day for start in self._starts]
         self._skips: dict[Record, list[date]] = defaultdict(list)
         purchases: dict[str, list[Purchase]] = defaultdict(list)
         remarks: dict[str, list[Rule]] = defaultdict(list)

@@ -7,7 +7,7 @@ from decimal import Decimal
 from itertools import pairwise
 from statistics import median, median_low
 
-from cabaz.grocery.forecast.ledger import day_of, is_purchase, real_orders, shops_of
+from cabaz.grocery.forecast.ledger import is_purchase, real_orders, shops_of
 from cabaz.grocery.orders import Order, OrderLine
 from cabaz.grocery.text import fold
 from cabaz.grocery.values import Value
@@ -47,14 +47,14 @@ def habits(orders: Sequence[Order]) -> Habits:
     shops = [real[places[0]] for places in shops_of(real)[-_RECENT_SHOPS:]]
     if not shops:
         return Habits()
-    gaps = [(later - earlier).days for earlier, later in pairwise(map(day_of, shops))]
+    gaps = [(later - earlier).days for earlier, later in pairwise(shop.day for shop in shops)]
     days = round(median(gaps)) if gaps else None
     totals = [shop.total for shop in shops if shop.total]
     names = [fold(line.name) for shop in shops for line in shop.lines if is_purchase(line)]
     own_brand = [name for name in names if re.search(vocabulary("needs")["store_brand"], name)]
     return Habits(
         days_between=days,
-        next_due=day_of(shops[-1]) + timedelta(days) if days else None,
+        next_due=shops[-1].day + timedelta(days) if days else None,
         usual_spend=median_low(totals) if totals else None,
         store_brand_share=len(own_brand) / len(names),
     )

@@ -1,0 +1,93 @@
+"""A report as JSON, for programs. Add to these names; never rename one."""
+
+from typing import Any
+
+from cabaz.app.control import question_in_words
+from cabaz.app.report import Report
+from cabaz.grocery.review.pack import Choice, Line, Option, Pack
+from cabaz.messages import Voice
+
+Fields = dict[str, Any]
+
+
+def document(report: Report, voice: Voice) -> Fields:
+    pack = report.pack or Pack(lines=(), checked_at=report.run.updated_at)
+    warnings = [voice.say(warning) for warning in pack.warnings]
+    if error := report.run.error:
+        warnings.append(voice.failure(error.error_code, error.message))
+    warnings += [question_in_words(voice, question) for question in report.run.questions]
+    left_out = [line for line in pack.lines if not line.quantity and line.source != "extra"]
+    return {
+        "run_id": report.run_id,
+        "status": report.status,
+        "version": report.version,
+        "lines": [
+            {"pid": product.pid, "name": product.name, "quantity": quantity}
+            for product, quantity in report.cart or ()
+        ],
+        "cart_read": report.cart is not None,
+        "cart_url": report.cart_url,
+        "total": pack.total if report.pack else None,
+        "draft": [_line(line, voice) for line in pack.wanted],
+        "left_out": [_line(line, voice) for line in left_out],
+        "list": [
+            {"text": e.text, "outcome": e.outcome, "pid": e.pid, "reason": voice.say(e.reason)}
+            for e in pack.entries
+        ],
+        "substitutions": [
+            {"pid": choice.subject, **_choice(choice, voice)}
+            for choice in pack.choices_of("substitute")
+        ],
+        "decisions": [_choice(choice, voice) for choice in pack.decisions],
+        "savings": [_choice(choice, voice) for choice in pack.choices_of("budget")],
+        "slots": [
+            {
+                "start": ranked.slot.start,
+                "end": ranked.slot.end,
+                "price": ranked.slot.price,
+                "fits": ranked.fits,
+                "reason": voice.say(ranked.reason),
+            }
+            for ranked in (pack.slots.best if pack.slots else ())
+        ],
+        "warnings": warnings
+        + ([voice.say(pack.slots.note)] if pack.slots and pack.slots.note else []),
+        "notes": [voice.say(note) for note in pack.notes],
+        "questions": [
+            {"id": question.id, "code": question.code, "text": question_in_words(voice, question)}
+            for question in report.run.questions
+        ],
+        "error_code": error.error_code if error else None,
+    }
+
+
+def _line(line: Line, voice: Voice) -> Fields:
+    return {
+        "pid": line.pid,
+        "name": line.product.name,
+        "quantity": line.quantity,
+        "unit": "kg" if line.product.weighed else "un",
+        "price": line.product.price,
+        "source": line.source,
+        "reason": voice.say(line.reason),
+    }
+
+
+def _choice(choice: Choice, voice: Voice) -> Fields:
+    return {
+        "key": choice.key,
+        "name": choice.about.product.name if choice.about else choice.subject,
+        "reason": voice.say(choice.question),
+        "pick": choice.pick,
+        "options": [_option(option, voice) for option in choice.options],
+    }
+
+
+def _option(option: Option, voice: Voice) -> Fields:
+    return {
+        "pid": option.product.pid,
+        "name": option.product.name,
+        "quantity": option.quantity,
+        "price": option.product.price,
+        "reason": voice.say(option.reason) if option.reason else None,
+    }

@@ -1,0 +1,94 @@
+"""Sees a shopping command through: progress, the person's answers, the report and the page."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+import typer
+
+from cabaz.agents.state import AWAITING_APPROVAL
+from cabaz.app import control, shopping
+from cabaz.app.document import document
+from cabaz.app.home import Home
+from cabaz.app.report import Report
+from cabaz.app.verdicts import Watcher
+from cabaz.cli.opening import at_home, open_in_browser
+from cabaz.cli.terminal import (
+    FAILED,
+    WAITING,
+    choices,
+    console,
+    is_attended,
+    print_json,
+    say,
+    voice,
+)
+from cabaz.display.progress import live_progress
+from cabaz.display.review import review
+from cabaz.runtime import Failure
+
+Action = Callable[[Home, Watcher], Awaitable[Report]]
+EXIT_CODES = {
+    **dict.fromkeys(("failed", "cancelled", "budget-exhausted"), FAILED),
+    **dict.fromkeys(("waiting", "paused", "interrupted"), WAITING),
+}
+
+
+def attend(action: Action, *, as_json: bool, page: bool = False) -> None:
+    """With `page`, a person at the terminal goes on to the review page."""
+    person_is_here = is_attended() and not as_json
+
+    async def work(home: Home) -> Report:
+        shown = await _watched(home, action)
+        while person_is_here and shown.status == "waiting" and await _helped(home, shown):
+            shown = await _watched(home, lambda home, watch: shopping.resume(home, None, watch))
+        show(shown, as_json=as_json)
+        if page and person_is_here and shown.status == AWAITING_APPROVAL:
+            await _serve_until_stopped(home)
+        return shown
+
+    raise typer.Exit(EXIT_CODES.get(at_home(work).status, 0))
+
+
+def show(shown: Report, *, as_json: bool) -> None:
+    if as_json:
+        print_json(document(shown, voice()))
+        return
+    console().print(review(shown, voice()))
+    if shown.status == AWAITING_APPROVAL:
+        say("show.commands", cabaz="cabaz --demo" if choices.demo else "cabaz")
+    elif any(control.needs_words(question) for question in shown.run.questions):
+        say("show.how_to_answer")
+
+
+async def _watched(home: Home, action: Action) -> Report:
+    with live_progress(console(stderr=True), voice()) as watch:
+        return await action(home, watch)
+
+
+async def _helped(home: Home, shown: Report) -> bool:
+    if shopping.needs_sign_in(shown):
+        say("show.opening_window")
+        try:
+            await shopping.sign_in(home)
+        except Failure as failure:
+            console(stderr=True).print(voice().failure(failure.code, failure.message))
+            return False
+        return True
+    for question in shown.run.questions:
+        if control.needs_words(question):
+            answer = typer.prompt(control.question_in_words(voice(), question))
+            control.answer(home, shown.run_id, question.id, answer, by="terminal")
+            return True
+    return False
+
+
+async def _serve_until_stopped(home: Home) -> None:
+    from cabaz.web.server import serving
+
+    async with serving(home) as server:
+        say("show.page_open", link=server.link)
+        say("show.page_stop")
+        await open_in_browser(server.link)
+        with suppress(asyncio.CancelledError):  # Ctrl-C is how this ends
+            await asyncio.Event().wait()

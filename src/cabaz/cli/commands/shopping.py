@@ -1,0 +1,179 @@
+"""The fortnightly shop: run, review, approve, and take back."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from cabaz.cli.terminal import (
+    SHOPPING,
+    Json,
+    Run,
+    choices,
+    confirmed,
+    console,
+    is_attended,
+    print_json,
+    say,
+    voice,
+)
+
+if TYPE_CHECKING:
+    from cabaz.app.home import Home
+    from cabaz.app.report import Report
+    from cabaz.app.verdicts import Watcher
+
+commands = typer.Typer()
+BY = "terminal"
+
+
+@commands.command(rich_help_panel=SHOPPING)
+def run(
+    list_file: Annotated[
+        Path | None,
+        typer.Option("--list", metavar="FILE", help="Your list; - reads it from input."),
+    ] = None,
+    slot: Annotated[str | None, typer.Option(help='Such as "sábado de manhã".')] = None,
+    budget: Annotated[str | None, typer.Option(metavar="EUR", help="With delivery.")] = None,
+    merge: Annotated[
+        int | None, typer.Option(min=1, help="Account for every line of this many orders (3).")
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Write nothing to the cart.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Draft the cart, and stop for your approval."""
+    from cabaz.app import shopping
+    from cabaz.app.settings import euros
+    from cabaz.cli.attending import attend
+    from cabaz.household.list_files import read_list
+
+    wanted = read_list(list_file) if list_file else None
+    limit = None if budget is None else euros(budget)
+
+    async def action(home: "Home", watch: "Watcher") -> "Report":
+        request = shopping.make_request(
+            home, wanted, slot=slot, budget=limit, merge=merge, dry_run=dry_run
+        )
+        return await shopping.prepare(home, request, watch)
+
+    attend(action, as_json=as_json, page=True)
+
+
+@commands.command(rich_help_panel=SHOPPING)
+def demo(
+    shell: Annotated[bool, typer.Option("--shell", help="Try it in the shell.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Try cabaz on a practice shop, with an invented household."""
+    from cabaz.app import shopping
+    from cabaz.app.settings import load_settings
+    from cabaz.cli.attending import attend
+    from cabaz.demo.household import SHOPPING_LIST
+    from cabaz.demo.session import start_afresh
+    from cabaz.grocery.lists import parse_list
+
+    choices.demo = True
+    start_afresh(load_settings())
+    console(stderr=True).print(voice()("show.demo"), style="dim")
+    if shell:
+        from cabaz.cli.shell import start_shell
+
+        return start_shell(command=None, resume=False)
+
+    async def action(home: "Home", watch: "Watcher") -> "Report":
+        request = shopping.make_request(home, parse_list(SHOPPING_LIST), slot="sábado de manhã")
+        return await shopping.prepare(home, request, watch)
+
+    return attend(action, as_json=as_json, page=True)
+
+
+@commands.command(rich_help_panel=SHOPPING)
+def review(run: Run = None, as_json: Json = False) -> None:
+    """Show the review again."""
+    from cabaz.app.report import report
+    from cabaz.cli.attending import attend
+
+    async def action(home: "Home", _: "Watcher") -> "Report":
+        return report(home, run)
+
+    attend(action, as_json=as_json, page=True)
+
+
+@commands.command(rich_help_panel=SHOPPING)
+def approve(
+    run: Run = None,
+    version: Annotated[
+        int | None, typer.Option(help="The version that you saw; a later one is refused.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Write the reviewed cart, read it back, and hand it over to you."""
+    from cabaz.app import verdicts
+    from cabaz.app.report import report
+    from cabaz.cli.attending import attend
+    from cabaz.cli.opening import at_home
+    from cabaz.display.review import review
+
+    if version is None and is_attended() and not as_json:
+        shown = at_home(lambda home: report(home, run))
+        run, version = shown.run_id, shown.version
+        if shown.editable and shown.pack:
+            console().print(review(shown, voice()))
+            if not confirmed("show.approve_question"):
+                return say("show.not_approved")
+
+    async def action(home: "Home", watch: "Watcher") -> "Report":
+        seen = report(home, run).version if version is None else version
+        return await verdicts.approve(home, run, version=seen, by=BY, watch=watch)
+
+    return attend(action, as_json=as_json)
+
+
+@commands.command(rich_help_panel=SHOPPING)
+def reject(run: Run = None, as_json: Json = False) -> None:
+    """Turn the review down, and take the draft out of the cart."""
+    from cabaz.app import verdicts
+    from cabaz.cli.attending import attend
+
+    attend(lambda home, watch: verdicts.reject(home, run, by=BY, watch=watch), as_json=as_json)
+
+
+@commands.command(rich_help_panel=SHOPPING)
+def undo(run: Run = None, as_json: Json = False) -> None:
+    """Take back cabaz's own changes to the cart, and no one else's."""
+    from cabaz.app import verdicts
+    from cabaz.cli.attending import attend
+
+    attend(lambda home, watch: verdicts.undo(home, run, by=BY, watch=watch), as_json=as_json)
+
+
+@commands.command(rich_help_panel=SHOPPING)
+def resume(run: Run = None, as_json: Json = False) -> None:
+    """Carry on with a run that was interrupted, paused or waiting."""
+    from cabaz.app import shopping
+    from cabaz.cli.attending import attend
+
+    attend(lambda home, watch: shopping.resume(home, run, watch), as_json=as_json, page=True)
+
+
+@commands.command(rich_help_panel=SHOPPING)
+def why(
+    product: Annotated[list[str], typer.Argument(help="Words from its name, or its pid.")],
+    as_json: Json = False,
+) -> None:
+    """Follow a line of the review back to what it came from."""
+    from cabaz.app.why import why
+    from cabaz.cli.opening import at_home
+    from cabaz.display.review import amount
+    from cabaz.messages import plain
+
+    line, story = at_home(lambda home: why(home, " ".join(product)))
+    reasons = [voice().say(step) for step in story]
+    if as_json:
+        name, quantity = line.product.name, line.quantity
+        return print_json({"pid": line.pid, "name": name, "quantity": quantity, "reasons": reasons})
+    heading = f"{amount(line.product, line.quantity, voice())} {line.product.name}"
+    console().print(plain(heading), style="bold")
+    for sentence in reasons:
+        console().print(plain(f"  · {sentence}"))
+    return None
