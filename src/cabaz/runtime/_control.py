@@ -36,7 +36,7 @@ class Control(Reading):
             if asked.reply and asked.reply.data.get("status") == "answered":
                 first = asked.reply.data["by"]
                 raise Refused("already_answered", f"That was already answered, by {first}.")
-            if self._host.clock.now().timestamp() >= asked.question.data["expires"]:
+            if self.now().timestamp() >= asked.question.data["expires"]:
                 raise Refused("question_expired", "That question has expired. Resume the run.")
             if not any(each is asked for each in log.history.open_questions()):
                 raise Refused("question_closed", "The run no longer needs that answer.")
@@ -97,18 +97,18 @@ class Control(Reading):
         return self._halt(id, "cancelled", by, (*GOING, *HALTED))
 
     def stop(self, *, by: str = "person") -> None:
-        """The kill switch: every run of the household, in any process, halts before its next effect."""
-        self._host.switch.append("switch", {"status": "stopped", "by": by})
+        """The kill switch: every run, in any process, halts before its next effect."""
+        self._host.switch.note("switch", {"status": "stopped", "by": by})
 
     def release(self, *, by: str = "person") -> None:
         """Turn the kill switch off. The runs that it halted stay paused until resumed."""
         self._only_a_person("release the kill switch")
-        self._host.switch.append("switch", {"status": "released", "by": by})
+        self._host.switch.note("switch", {"status": "released", "by": by})
 
     def prune(self, older_than: timedelta) -> list[str]:
         """Delete the runs that ended that long ago. Any that await a person or a resume stay."""
         self._only_a_person("delete runs")
-        now, old = self._host.clock.now(), []
+        now, old = self.now(), []
         with self._host.journal.database.transaction():
             for run in self.runs():
                 if run.updated_at <= now - older_than and self._has_ended(run):

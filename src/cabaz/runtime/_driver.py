@@ -30,7 +30,6 @@ class Driver:
         self._workers: dict[str, Worker] = {}
 
     async def drive(self) -> None:
-        session = self._session
         try:
             with suppress(Halt):
                 while not self._turn():

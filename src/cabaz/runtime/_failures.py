@@ -67,7 +67,7 @@ def decode(fields: dict[str, Any]) -> Failure:
     kind = next(kinds[name] for name in fields["raised"] if name in kinds)
     failure, error = kind.__new__(kind), fields["error"]
     base = Transient if issubclass(kind, Transient) else Failure
-    base.__init__(failure, error["error_code"], error["message"], fixer=error["fixer"])  # type: ignore[arg-type]
+    base.__init__(failure, error["error_code"], error["message"], fixer=error["fixer"])
     return failure
 
 

@@ -80,7 +80,7 @@ class Entry(NamedTuple):
 
 class Journal:
     def __init__(self, target: Path | str, household: str) -> None:
-        self.database = Database(target, "journal", MIGRATIONS)
+        self.database = Database(target, "journal", MIGRATIONS, scope=household)
         self.household = household
 
     def read(self, run: str, after: int = 0) -> list[Entry]:

@@ -171,6 +171,10 @@ class KillSwitch(Log):
     def __init__(self, journal: Journal, clock: Clock) -> None:
         super().__init__(journal, HOUSEHOLD, clock)
 
+    def note(self, kind: str, data: dict[str, Any]) -> None:
+        self.catch_up()
+        self.append(kind, data)
+
     def engaged(self) -> bool:
         switches = (e for e in reversed(self.catch_up().entries) if e.kind == "switch")
         return next((entry.data["status"] == "stopped" for entry in switches), False)

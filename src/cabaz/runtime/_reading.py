@@ -1,6 +1,7 @@
 """The part of `Runtime` that only reads. It works while another process drives."""
 
 from collections.abc import Iterator
+from datetime import datetime
 from typing import Any, TypeVar, cast
 
 from cabaz.runtime import _insight
@@ -23,6 +24,9 @@ class Reading:
     def __init__(self, host: Host) -> None:
         self._host = host
         self._cache: dict[str, tuple[Log, dict[Graph, StateCursor]]] = {}
+
+    def now(self) -> datetime:
+        return self._host.clock.now()
 
     def get(self, id: str) -> Run:
         log = self._log(id)
@@ -110,7 +114,7 @@ class Reading:
 
     def alerts(self, run: str | None = None, limit: int | None = 20) -> list[Alert]:
         """Of one run, or of the newest `limit`."""
-        now = self._host.clock.now().timestamp()
+        now = self.now().timestamp()
         ids = [run] if run else [id for id, _ in self._host.journal.runs(None, limit)]
         return [alert for id in ids for alert in _insight.alerts(self._log(id), now)]
 

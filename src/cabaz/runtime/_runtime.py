@@ -64,7 +64,7 @@ class Runtime(Control):
                 self._host.admit(item)
             except Refused as refusal:
                 fields = encode(refusal, self._host.secrets)
-                self._host.switch.append("refused", {"tool": item.name, **fields})
+                self._host.switch.note("refused", {"tool": item.name, **fields})
                 raise
 
     def start(
@@ -143,6 +143,8 @@ class Runtime(Control):
                 raise Refused("unknown_step", f"Run {id} has steps 0 to {history.step}.")
             if self.stopped:
                 raise Refused("stopped", STOPPED)
+            if history.rollback:
+                to = min(to, history.rollback.data["to"])  # Part of that one is undone already.
             cause = Failure("rolled_back", reason or f"Rolled back to step {to}.", fixer="user")
             error = encode(cause, self._host.secrets)["error"]
             if history.error and not reason:

@@ -129,7 +129,7 @@ class Session:
             self.end("paused", Refused("stopped", STOPPED), at_once=False)
 
     def out_of_time(self) -> bool:
-        return self._used(self.history.spent, "seconds", ()) >= self.history.budget.seconds
+        return bool(self._used(self.history.spent, "seconds", ()) >= self.history.budget.seconds)
 
     def afford(self, hold: Hold, *, paid: bool) -> None:
         """Raises unless every budget around a step has room for it. `hold` is among the holds."""
@@ -167,7 +167,7 @@ class Session:
             allowed = getattr(budget, limit)
             if self._used(spent, limit, holds) > allowed:
                 return limit
-            if paid and limit in ("tokens", "money") and 0 < allowed <= getattr(spent, limit):
+            if paid and limit in ("tokens", "money") and getattr(spent, limit) >= allowed:
                 return limit
         return None
 
