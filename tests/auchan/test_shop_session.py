@@ -100,7 +100,7 @@ async def test_reads_give_the_answer_or_say_that_they_could_not(replay, tmp_path
         replay.post("fault", {"redirect-trap": "on"})
         assert await failing(shop.read_slots(), Degraded) == "wrong_page"
         replay.post("fault", {"redirect-trap": None, "slots": "login"})
-        await failing(shop.read_slots(), Degraded)
+        assert await failing(shop.read_slots(), Degraded) == "unreadable_page"
         assert replay.state["requests"]["SignIn-Submit"] == 1
 
         replay.post("fault", {"js-orders": True, "drift": "renamed"})
@@ -217,4 +217,7 @@ def test_retry_after_is_seconds_or_a_date():
 
 
 def test_every_failure_has_its_sentence():
-    assert all(Voice("pt").knows(f"error.{code}") for code in [*FAILURES, "rate_limited"])
+    assert all(
+        Voice("pt").knows(f"error.{code}")
+        for code in [*FAILURES, "rate_limited", "unreadable_page"]
+    )

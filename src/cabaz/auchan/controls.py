@@ -11,11 +11,13 @@ from cabaz.auchan.failures import failure, refusal
 from cabaz.auchan.guard import WRITES
 from cabaz.auchan.pages import Page, notation
 from cabaz.auchan.progress import Answer, whole_steps
-from cabaz.auchan.rendered import Rendered
+from cabaz.auchan.rendered import Rendered, appears
 from cabaz.auchan.session import Session
 
 if TYPE_CHECKING:
     from playwright.async_api import Locator, Response
+
+_REDRAW_SECONDS = 5
 
 
 class Controls:
@@ -57,7 +59,9 @@ class Controls:
                 return "unknown"  # Someone has just taken the line out.
             if (answer := await self._write(page, button.click)) != "accepted":
                 return answer
-            await page.visible("card.typed_quantity", within=control).first.wait_for()
+            drawn = page.visible("card.typed_quantity", within=control)
+            if not await appears(drawn, self._browser.patience(_REDRAW_SECONDS)):
+                return "accepted"  # The shop said yes. The cart will show whether it meant it.
         box = await page.pick("card.typed_quantity", control)
         if box is None:
             return "refused"

@@ -1,8 +1,8 @@
 """`Shop` for Auchan.pt."""
 
 import asyncio
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -26,6 +26,7 @@ from cabaz.grocery.orders import Order, OrderSummary
 from cabaz.grocery.products import Product
 from cabaz.grocery.shop import Cart, CartChange, Slot, Written
 from cabaz.grocery.values import Reason
+from cabaz.runtime import Degraded
 
 T = TypeVar("T")
 
@@ -61,7 +62,7 @@ class AuchanShop:
         self._session = Session(site, files, self._browser, credentials)
         self._cart = RemoteCart(self._session)
         self._changes = Changes(self._session, self._cart)
-        self._turn = asyncio.Lock()
+        self._lock = asyncio.Lock()
         self._drawn_by_script: set[str] = set()
 
     @property
@@ -69,42 +70,42 @@ class AuchanShop:
         return self._url("Cart-Show")
 
     async def sign_in(self) -> None:
-        async with self._turn:
+        async with self._turn():
             await self._session.cart_page()
 
     async def sign_in_by_hand(self) -> None:
-        async with self._turn:
+        async with self._turn():
             await self._session.sign_in_by_hand()
 
     async def list_orders(self) -> list[OrderSummary]:
-        async with self._turn:
+        async with self._turn():
             return await self._read(self._url("Order-History"), parse_orders, "orders.row")
 
     async def read_order(self, order_id: str) -> Order:
-        async with self._turn:
+        async with self._turn():
             url = self._url("Order-Details", orderID=order_id)
             return await self._read(url, parse_order, "order.line")
 
     async def read_cart(self) -> Cart:
-        async with self._turn:
+        async with self._turn():
             return await self._cart.read()
 
     async def set_quantity(self, change: CartChange) -> Written:
-        async with self._turn:
+        async with self._turn():
             # Lowering is a removal and an add, and must not stop between them.
             return await uninterrupted(self._changes.apply(change))
 
     async def search(self, query: str) -> list[Product]:
-        async with self._turn:
+        async with self._turn():
             return await self._read(self._url("Search-Show", q=query), parse_search, "search.tile")
 
     async def read_product(self, pid: str) -> Product | None:
-        async with self._turn:
+        async with self._turn():
             return await self._session.product(pid)
 
     async def read_slots(self) -> list[Slot]:
         """Never rendered: these pages belong to checkout, and their scripts must not run."""
-        async with self._turn:
+        async with self._turn():
             session = self._session
             reply, page = await session.page(self._url("Delivery-BookDelivery"))
             holder = page.first("slots.placeholder")
@@ -121,8 +122,17 @@ class AuchanShop:
         return self._session.notices.take()
 
     async def close(self) -> None:
-        async with self._turn:
+        async with self._turn():
             await self._session.close()
+
+    @asynccontextmanager
+    async def _turn(self) -> AsyncIterator[None]:
+        async with self._lock:
+            try:
+                yield
+            except Unreadable as error:
+                # A shopper's next step is the same for all. The message keeps page and problem.
+                raise Degraded("unreadable_page", error.message, fixer="shop") from error
 
     async def _read(self, url: str, parser: Callable[[Page], T], part: str) -> T:
         """From the page as sent or, if that lacks `part`, once its scripts have drawn it."""
