@@ -83,7 +83,7 @@ class Cycle(Value):
 
 class Memory:
     def __init__(self, target: Path | str, household: str) -> None:
-        self._database = Database(target, "household", MIGRATIONS)
+        self._database = Database(target, "household", MIGRATIONS, scope=household)
         self._household = household
         self._orders = self.shelf("orders", Order)
         self._rules = self.shelf("rules", Rule)
