@@ -4,7 +4,7 @@ import json
 import re
 from pathlib import Path
 
-from cabaz.grocery.lists import ListLine, ShoppingList, parse_list
+from cabaz.grocery.lists import ListLine, ShoppingList, parse_line, parse_list
 from cabaz.grocery.lists.amounts import is_amount
 from cabaz.grocery.lists.parsing import check_size, too_many_open
 from cabaz.grocery.text import fold
@@ -60,7 +60,7 @@ def _keep_entry(entry: object, path: Path | str) -> tuple[str, bool]:
     match entry:
         case {"text": str(words), **rest} if isinstance(rest.get("isChecked", False), bool):
             # JSON can spell half an emoji, which no terminal or database would take.
-            return words.encode(errors="replace").decode(), rest.get("isChecked", False)
+            return words.encode(errors="replace").decode(), bool(rest.get("isChecked"))
         case _:
             raise BadInput("list.not_a_note", path=str(path))
 
@@ -108,13 +108,15 @@ def _from_table(rows: list[list[str]], path: Path | str) -> ShoppingList:
         ticked = _tick(cells.get("ticked", ""))
         if ticked is None:
             raise BadInput("list.unclear_tick", path=str(path), row=number, value=cells["ticked"])
-        if not cells.get("item"):
+        if parse_line(cells.get("item", "")).item is None:  # empty, a heading or a total
             lines.append(ListLine(text=" ".join(filter(None, row))))
             continue
         amount = f"{cells['quantity']} {cells.get('unit', '')}" if cells.get("quantity") else ""
         asides = [aside.strip() for aside in (amount, cells.get("remark")) if aside]
         words = " ".join([*cells["item"].split(), *(f"({aside})" for aside in asides)])
-        lines += _lines(words, ticked)
+        # An amount that we cannot read stays as a remark, and a person is asked.
+        unread = bool(amount) and not is_amount(amount.lower().strip())
+        lines += [line.but(ask=line.ask or unread) for line in _lines(words, ticked)]
     has_ticks = "ticked" in columns or any(line.ticked for line in lines)
     return ShoppingList(lines=tuple(lines), lost_ticks=not has_ticks and too_many_open(lines))
 

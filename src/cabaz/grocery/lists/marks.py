@@ -1,11 +1,13 @@
 """Takes tick marks, bullets and decoration off a line, and tells what they meant."""
 
+import html
 import re
 import unicodedata
 from typing import NamedTuple
 
 _TICKS, _BOXES, _CROSSES = "☑✓✔✅☒🗹🗸√✗✘⊠", "☐□▢◻⬜❏❑🔲○◯", "❌🚫⛔✖❎"
 _INVISIBLE = re.compile("[\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe0e\ufe0f\ufeff\u00ad\u20e3]")
+_STYLING = re.compile(r"\x1b\[[0-9;]*m|</?(?:b|i|u|p|em|strong|span|li|br)/?>")
 _CHAT_STAMP = re.compile(r"^\[?\d{1,2}[/:]\d\d[\d/:, ]*(?:\]| -) [^:]{1,30}: ")
 _BULLET = re.compile(r"^(?:(?:[-•·‣◦▪●■►▸➤→>+|]|\*(?= |[^*]*$)|\d{1,4}[.)º°]+(?!\d)|[a-z]\))\s*)+")
 _BOX = re.compile(r"^(?:\[\s*([xv✓✔]?)\s*\]|\(\s*([xv✓✔]?)\s*\)|(x) (?!\d))", re.IGNORECASE)
@@ -28,6 +30,7 @@ class Marked(NamedTuple):
 
 
 def read_marks(text: str) -> Marked:
+    text = re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), _STYLING.sub("", text))
     text = _INVISIBLE.sub("", unicodedata.normalize("NFC", text)).translate(_TYPOGRAPHY)
     text = _LINK.sub(r"\1", _CHAT_STAMP.sub("", " ".join(text.split())))
     ticked = "\u0336" in text or any(tick in text for tick in _TICKS)

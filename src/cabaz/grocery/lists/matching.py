@@ -12,10 +12,10 @@ from cabaz.grocery.products import Product
 from cabaz.grocery.rules import Rule
 from cabaz.grocery.sizes import read_size, unit_price
 from cabaz.grocery.text import fold
+from cabaz.grocery.traits import is_store_brand
 from cabaz.grocery.values import Reason, Value, reason
 
 MAX_OPTIONS = 4
-_STORE_BRANDS = frozenset({"auchan", "polegar", "cosmia"})
 _BULK = 3  # times the price of the cheapest pack
 
 
@@ -85,12 +85,13 @@ def search_query(line: ListLine) -> str:
     """The item in the shop's own words, with the typos that we are sure of put right."""
     known, item = lexicon(), line.item or ""
     typed = {"".join(stems(word)): word for word in item.replace("-", " ").split()}
+    feminine = {known.masculine[word]: typed[word] for word in typed if word in known.masculine}
     binding = [word for word in read_wish(item, line.remark, ()).liked if word in known.special]
     words = []
     for word in read_words(" ".join([item, *sorted(binding)]).replace("_", " ")):
         if word not in known.ignored or word in ("com", "de"):
             fixed = correct(word)
-            spelled = known.spelling.get(fixed.word if fixed.sure else word)
+            spelled = feminine.get(word) or known.spelling.get(fixed.word if fixed.sure else word)
             words.append(spelled or typed.get(word, word))
     return " ".join(words) or item
 
@@ -131,7 +132,8 @@ def _rank_results(found: list[_Found], wish: Wish) -> list[_Found]:
             len(set(wish.words) - one.name.words),
             len(_unasked(one.name, wish)),
             -len(wish.liked & one.name.own),
-            not _STORE_BRANDS & one.name.own,
+            len(one.name.ingredients & lexicon().things - set(wish.words)),
+            not is_store_brand(one.product),
             bool(prices) and (one.product.price or 0) > _BULK * min(prices),
             value[0] if value and value[1] == basis else Decimal("Infinity"),
             one.product.price or Decimal("Infinity"),
@@ -144,7 +146,10 @@ def _unasked(name: Name, wish: Wish) -> frozenset[str]:
     """What makes the product a special kind, or gives it a flavour, that nobody asked for."""
     known = lexicon()
     flavours = (name.own & known.things) - name.heads - name.ingredients - name.behind_form
-    return (flavours | (name.own & known.special)) - name.brand - set(wish.words) - wish.liked
+    kinds = name.own & (
+        known.special if known.pets & set(wish.words) else known.special | known.pets
+    )
+    return (flavours | kinds) - name.brand - set(wish.words) - wish.liked
 
 
 def _doubt(line: ListLine, wish: Wish, ranked: list[_Found], *, usual: bool) -> str | None:

@@ -56,7 +56,7 @@ def read_name(product: Product) -> Name:
 def _read_name(name: str, brand: str, category: str, labels: tuple[str, ...]) -> Name:
     known = lexicon()
     maker = frozenset(read_words(brand)) - known.ignored
-    written = join_without([as_the_shop_meant(word) for word in read_words(name)])
+    written = join_without([as_the_shop_meant(word) for word in read_words(without_size(name))])
     if maker or "auchan" in written:  # "gel auchan de banho", "rolo renova cozinha"
         unbranded = [word for word in written[1:] if word not in maker and word != "auchan"]
         written = join_without(read_words(" ".join(written[:1] + unbranded))) + sorted(
@@ -78,8 +78,7 @@ def _read_name(name: str, brand: str, category: str, labels: tuple[str, ...]) ->
         ingredients=frozenset(b for a, b in pairwise(written) if a in known.links),
         brand=maker,
         words=own | (frozenset(shelved + badges) - known.things),
-        for_pets=bool(known.pets & {*words, *read_words(category.partition("/")[0])} - maker)
-        and "pao" not in heads,
+        for_pets=bool(known.pets & {*words, *read_words(category.partition("/")[0])} - maker),
     )
 
 
@@ -112,10 +111,8 @@ def fit(wish: Wish, name: Name) -> Fit:
         return Fit.NONE
     known, first, said = lexicon(), wish.words[0], frozenset(wish.words)
     missing = said - name.words
-    if name.for_pets != (not said.isdisjoint(known.pets)) and first in known.things - {
-        "racao",
-        "areia",
-    }:
+    # A bare brand, like "whiskas", need not say whom it feeds.
+    if name.for_pets != bool(said & known.pets) and said & (known.things | known.pets):
         return Fit.NONE
     if any(word.startswith("sem_") or f"sem_{word}" in name.words for word in missing):
         return Fit.NONE

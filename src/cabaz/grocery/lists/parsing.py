@@ -194,12 +194,8 @@ def _split_remarks(words: str) -> tuple[str, list[str]]:
     remarks = []
     for part in filter(None, (part.strip(" ?!.…") for part in others + said)):
         if is_amount(part) and first and split_amount(first).quantity is None:
-            first = f"{first} {part}" if "x" in (part[0], part[-1]) else f"{first} ({part})"
-            first = (
-                re.sub(r"\((.*)\)$", r"\1", first)
-                if split_amount(first).quantity is None
-                else first
-            )
+            counted = "x" in (part[0], part[-1])
+            first = f"{first} {part}" if counted else f"{first} ({part})"
         elif part.isdigit() and split_amount(first).unit in ("kg", "g", "l"):
             first = f"{first} x{part}"  # "arroz 1kg (2)"
         else:

@@ -35,7 +35,7 @@ def quantity_for(line: ListLine, product: Product, usual: Decimal | None) -> Amo
     if line.quantity is None:
         if not product.weighed:
             return Amount(quantity=_whole(usual or _ONE))
-        kilos = _in_steps(usual or max(_PORTION, _piece_weight(product) or 0), product)
+        kilos = _in_steps(usual or max(_PORTION, _piece_weight(product) or _PORTION), product)
         return Amount(quantity=kilos, reason=None if usual else reason("list.portion", kilos=kilos))
     if product.weighed:
         quantity, why = _kilos(line.quantity, line, product)
@@ -57,7 +57,7 @@ def _kilos(asked: Decimal, line: ListLine, product: Product) -> tuple[Decimal, R
     elif line.unit in ("un", "cabeça", "posta", None):
         piece = _piece_weight(product) or product.step or _PIECE
     else:
-        piece = max(_PORTION, product.step or 0)
+        piece = max(_PORTION, product.step or _PORTION)
     kilos = _in_steps(asked * piece, product)
     return kilos, reason("list.pieces_as_weight", count=asked, kilos=kilos)
 

@@ -200,7 +200,7 @@ def _windows(terms: list[Term]) -> tuple[tuple[Window, ...], tuple[Window, ...]]
 
 
 def _narrow_days(days: list[Days]) -> tuple[Days, ...]:
-    """ "Sábado da próxima semana" is one day."""
+    """Makes one day of "sábado da próxima semana"."""
     week = next((one.weeks_ahead for one in days if one.weeks_ahead is not None), None)
     others = [one.but(weeks_ahead=week) for one in days if one.weeks_ahead is None]
     if len(others) == 2 and others[0].weekdays and others[1].day:  # "sábado, dia 17"
@@ -209,7 +209,7 @@ def _narrow_days(days: list[Days]) -> tuple[Days, ...]:
 
 
 def _narrow_hours(hours: list[Hours]) -> tuple[Hours, ...]:
-    """ "Depois das 14 e antes das 18" is one stretch, and "de manhã ou à noite" is two."""
+    """Makes one stretch of "depois das 14 e antes das 18", but not of "de manhã ou à noite"."""
     if len(hours) < 2 or all(one.loose for one in hours):
         return tuple(hours)
     start, end = max(one.start for one in hours), min(one.end for one in hours)
