@@ -152,9 +152,10 @@ class AuchanShop:
     async def _read_rendered(self, url: str, parser: Callable[[Page], T], part: str) -> T:
         session = self._session
         async with self._browser.tab(part) as tab:
-            if await self._browser.open(tab, url):
-                drawn = Rendered(tab, session.selectors, session.notices).find(part)
-                await appears(drawn, self._browser.patience(5))
+            if not await self._browser.open(tab, url):
+                raise Unreadable("unknown", "unrecognised", "the shop led to another page")
+            drawn = Rendered(tab, session.selectors, session.notices).find(part)
+            await appears(drawn, self._browser.patience(5))
             page = session.read(Reply(200, url, await tab.content()))
             if page.signed_in is False:
                 raise Unreadable(page.kind, "unrecognised", "it is a guest's")
