@@ -13,8 +13,9 @@ from cabaz.runtime import _crash
 from cabaz.runtime._clock import Clock
 from cabaz.runtime._crash import Point
 from cabaz.runtime._tools import Tool
+from cabaz.runtime.agents._scripted import ScriptedModel, call
 
-__all__ = ["FakeClock", "crash_at"]
+__all__ = ["FakeClock", "ScriptedModel", "call", "crash_at"]
 
 
 class FakeClock(Clock):

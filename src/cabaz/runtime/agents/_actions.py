@@ -1,0 +1,110 @@
+"""What a model may ask for: the agent's tools, and the loop's own moves such as `done`."""
+
+import json
+from collections.abc import Awaitable, Callable, Collection
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from pydantic import BaseModel
+
+from cabaz.runtime._codec import explain
+from cabaz.runtime._context import Context
+from cabaz.runtime._errors import Critical, Failure, NeedsUser
+from cabaz.runtime._failures import BudgetExhausted, fault
+from cabaz.runtime._tools import Tool
+from cabaz.runtime.agents._messages import Offer
+from cabaz.runtime.agents._transcript import Transcript
+
+A = TypeVar("A", bound=BaseModel)
+
+SURE_ENOUGH = 0.6
+CONFIDENCE = {
+    "type": "number",
+    "description": "From 0 to 1: how sure you are that the person wants exactly this change.",
+}
+
+
+@dataclass(frozen=True)
+class Action:
+    offer: Offer
+    perform: Callable[[dict[str, Any]], Awaitable[str]]
+    """Gives the text that the model reads next."""
+
+
+class Rejected(Failure):
+    """A request that the loop turns down by itself, before any tool is called."""
+
+    default_fixer = "fallback"
+
+
+def stops_the_run(failure: Failure) -> bool:
+    """Whether it is for the runtime or a person, rather than for a model to work around."""
+    if failure.code == "tool_denied":
+        return False
+    return isinstance(failure, Critical | NeedsUser) or failure.code == "human_timeout"
+
+
+def stops_the_agent(failure: Failure) -> bool:
+    return stops_the_run(failure) or isinstance(failure, BudgetExhausted)
+
+
+def move(name: str, arguments: type[A], perform: Callable[[A], Awaitable[str]]) -> Action:
+    """One of the loop's own actions. The docstring of `arguments` describes it."""
+    schema = arguments.model_json_schema()
+
+    async def checked(given: dict[str, Any]) -> str:
+        try:
+            valid = arguments.model_validate_json(json.dumps(given))
+        except ValueError as error:
+            raise Rejected("bad_arguments", f"{name}: {explain(error)}") from None
+        return await perform(valid)
+
+    description = schema.pop("description")
+    return Action(Offer(name=name, description=description, parameters=schema), checked)
+
+
+def use(
+    ctx: Context[Any], transcript: Transcript, tool: Tool[Any], beside: Collection[Tool[Any]]
+) -> Action:
+    schema = tool.schema
+    own = schema.get("properties", {})
+    # The runtime asks before an irreversible call, however sure the model is.
+    gated = tool.effect in ("mutate_local", "mutate_external")
+    if gated and "confidence" not in own:
+        schema = schema | {
+            "properties": own | {"confidence": CONFIDENCE},
+            "required": [*schema.get("required", ()), "confidence"],
+        }
+
+    async def perform(given: dict[str, Any]) -> str:
+        args = {k: v for k, v in given.items() if k != "confidence" or k in own}
+        try:
+            tool.check_limits(tool.validate(args)[0])
+        except ValueError as error:
+            raise Rejected("bad_arguments", f"{tool.name}: {explain(error)}") from None
+        except Failure as refusal:
+            raise Rejected(refusal.code, refusal.message) from None
+        if gated and "confidence" in given:
+            await _ask_if_unsure(ctx, tool, args, given["confidence"])
+        value = json.loads(tool.result.encode(await ctx.call(tool, **args)))
+        if any(other.confirm_with is tool for other in beside):
+            return transcript.data(value, confirmation=ctx.confirmation(tool, **args))
+        return transcript.data(value)
+
+    return Action(Offer(name=tool.name, description=tool.description, parameters=schema), perform)
+
+
+async def _ask_if_unsure(
+    ctx: Context[Any], tool: Tool[Any], args: dict[str, Any], confidence: object
+) -> None:
+    if not isinstance(confidence, int | float) or not 0 <= confidence <= 1:
+        raise Rejected("bad_arguments", f"{tool.name}: confidence is a number from 0 to 1.")
+    if confidence >= SURE_ENOUGH:
+        return
+    answer = await ctx.ask(
+        f"The model is unsure ({confidence:.0%}) about {tool.name}. Go ahead?",
+        options=("yes", "no"),
+        context={"tool": tool.name, "arguments": args, "confidence": confidence},
+    )
+    if answer != "yes":
+        raise fault("not_approved", f"The person said no to this {tool.name}.")

@@ -1,0 +1,33 @@
+"""Where a prompt, or the arguments of a third party's tool, may be sent."""
+
+from collections.abc import Iterable
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+
+from cabaz.runtime._errors import Critical
+
+
+def check_host(url: str, hosts: Iterable[str]) -> None:
+    """Allows this machine, and the named hosts over HTTPS."""
+    try:
+        parts = urlsplit(url)
+        host, _ = parts.hostname, parts.port
+    except ValueError:
+        host = None
+    # Parsers disagree about where the host is in an address with an @ or a backslash.
+    if not host or parts.scheme not in ("http", "https") or "@" in parts.netloc or "\\" in url:
+        raise Critical("bad_url", "Give an http(s)://HOST/… address with no user name or password.")
+    if is_loopback(host):
+        return
+    if host not in {each.lower() for each in hosts}:
+        message = f"{host} is not an allowed host. If you trust it, add it to the allowed hosts."
+        raise Critical("host_not_allowed", message)
+    if parts.scheme != "https":
+        raise Critical("host_not_allowed", f"{host} is another machine. Reach it over https://.")
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

@@ -1,0 +1,105 @@
+"""A model, its price, and everything that is checked before the first request."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from decimal import Decimal
+from importlib.util import find_spec
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from pydantic import Field
+
+from cabaz.runtime._errors import Critical
+from cabaz.runtime._values import Value
+from cabaz.runtime.agents._hosts import check_host
+from cabaz.runtime.agents._messages import Reply, Request
+
+MAX_OUTPUT = 4096
+
+
+class Price(Value):
+    """For a million tokens."""
+
+    input: Decimal = Field(ge=0, allow_inf_nan=False)
+    output: Decimal = Field(ge=0, allow_inf_nan=False)
+
+    def of(self, input_tokens: int, output_tokens: int) -> Decimal:
+        return (self.input * input_tokens + self.output * output_tokens) / 1_000_000
+
+
+class Provider(NamedTuple):
+    sdk: str
+    url: str
+    key_variable: str | None
+
+
+PROVIDERS = {
+    "anthropic": Provider("anthropic", "https://api.anthropic.com", "ANTHROPIC_API_KEY"),
+    "openai": Provider("openai", "https://api.openai.com/v1", "OPENAI_API_KEY"),
+    "local": Provider("openai", "http://127.0.0.1:11434/v1", None),
+}
+
+
+class Model(ABC):
+    """Answers one request. The agent's loop does the journalling, budgeting and retrying."""
+
+    def __init__(self, name: str, price: Price, max_output: int) -> None:
+        if max_output < 1:
+            raise ValueError("max_output must be at least one token.")
+        self.name, self.price, self.max_output = name, price, max_output
+
+    @abstractmethod
+    async def reply(self, request: Request) -> Reply: ...
+
+    @staticmethod
+    def named(
+        name: str,
+        *,
+        url: str | None = None,
+        price: Price | None = None,
+        hosts: Sequence[str] = (),
+        max_output: int = MAX_OUTPUT,
+    ) -> "Model":
+        """`anthropic:NAME`, `openai:NAME` or `local:NAME`. Nothing is sent until an agent runs."""
+        kind, _, model = name.partition(":")
+        if kind not in PROVIDERS or not model:
+            forms = ", ".join(f"{each}:NAME" for each in PROVIDERS)
+            raise Critical("unknown_model", f"Name the model as one of {forms}.")
+        provider = PROVIDERS[kind]
+        url = url or provider.url
+        check_host(url, [urlsplit(provider.url).netloc, *hosts])
+        if not all(find_spec(module) for module in ("pydantic_ai", provider.sdk)):
+            raise Critical("extra_missing", "Models need an extra: pip install 'cabaz[models]'")
+        key = _key(provider.key_variable) if provider.key_variable else None
+        price = price or _listed_price(kind, model)
+
+        from cabaz.runtime.agents._providers import ServedModel
+
+        return ServedModel(name, price, max_output, provider.sdk, url, key)
+
+
+def _key(variable: str) -> str:
+    key = os.environ.get(variable, "").strip()
+    if not (key and key.isascii() and key.isprintable()):
+        raise Critical("key_missing", f"Set {variable} to your API key.")
+    return key
+
+
+def _listed_price(provider: str, model: str) -> Price:
+    """From the table that ships with pydantic-ai. Nothing is downloaded."""
+    from genai_prices import Usage, calc_price
+
+    try:
+        listed = calc_price(
+            Usage(input_tokens=1000, output_tokens=1000), model, provider_id=provider
+        )
+    except LookupError:
+        listed = None
+    if not (listed and listed.input_price and listed.output_price):
+        message = (
+            f"The price of {provider}:{model} is not known. Give what a million input and output "
+            "tokens cost: 0 and 0 if it is free."
+        )
+        raise Critical("price_unknown", message)
+    return Price(input=listed.input_price * 1000, output=listed.output_price * 1000)

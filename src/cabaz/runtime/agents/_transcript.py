@@ -1,0 +1,82 @@
+"""What a model is shown: output marked as data and capped, within a context of bounded size."""
+
+import json
+from collections.abc import Sequence
+
+from cabaz.runtime._errors import Failure
+from cabaz.runtime._failures import fault
+from cabaz.runtime._values import ErrorInfo
+from cabaz.runtime.agents._messages import Message
+
+MAX_CALLS = 8
+"""In one reply. With each result held to a tenth of the context, an exchange fits in it."""
+MAX_ERROR = 600
+
+
+class Transcript:
+    def __init__(self, instruction: str, history: Sequence[tuple[str, str]], limit: int) -> None:
+        if len(instruction) > limit // 2:
+            message = f"The instruction is longer than {limit // 2:,} characters. Shorten it."
+            raise fault("instruction_too_long", message)
+        self._limit = limit
+        self._instruction = Message(role="user", text=instruction)
+        self._earlier = len(history)
+        self._exchanges: list[Sequence[Message]] = [
+            (Message(role="user", text=user), Message(role="assistant", text=assistant))
+            for user, assistant in history
+        ]
+
+    def add(self, exchange: Sequence[Message]) -> None:
+        """A reply and the answers to it, which providers accept only together."""
+        self._exchanges.append(exchange)
+
+    def view(self, system: str) -> tuple[tuple[Message, ...], int]:
+        """The messages that fit, and how many of the oldest exchanges do not.
+
+        The system prompt, the instruction and the model's latest exchange always stay.
+        """
+        sizes = [sum(map(_size, exchange)) for exchange in self._exchanges]
+        excess = len(system) + _size(self._instruction) + sum(sizes) - self._limit
+        evicted = 0
+        while excess > 0 and evicted < max(self._earlier, len(sizes) - 1):
+            excess -= sizes[evicted]
+            evicted += 1
+        if evicted:
+            system += (
+                f"\n\nThe {evicted} oldest exchanges were dropped to save room. What was done in "
+                "them stays done: read the current state before you change anything again."
+            )
+        kept = [
+            (Message(role="system", text=system),),
+            *self._exchanges[evicted : self._earlier],
+            (self._instruction,),
+            *self._exchanges[max(evicted, self._earlier) :],
+        ]
+        return tuple(message for exchange in kept for message in exchange), evicted
+
+    def data(self, value: object, **notes: str) -> str:
+        """JSON, so that nothing in the value can pass for anything but the value."""
+        room, text = self._limit // 10, _dumps(value)
+        if len(text) > room:
+            notes["cut"] = f"Only the start of {len(text):,} characters is shown. Ask for less."
+            value = text[:room]
+            while len(_dumps(value)) > room:
+                value = value[: len(value) * 9 // 10]
+        return _dumps({"ok": True, "untrusted_data": value, **notes})
+
+    def answer(self, text: str) -> str:
+        """A person's words, which a model may follow."""
+        return _dumps({"ok": True, "answer": text[: self._limit // 10]})
+
+
+def error(failure: Failure) -> str:
+    return _dumps(ErrorInfo.of(failure).model_dump() | {"message": failure.message[:MAX_ERROR]})
+
+
+def _dumps(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def _size(message: Message) -> int:
+    made = message.calls if message.role == "assistant" else ()
+    return len(message.text) + sum(len(call.name) + len(call.arguments) for call in made)
