@@ -65,7 +65,7 @@ class Context(Generic[Deps]):
         """Of this sub-run, or else of the run."""
         history = self._session.history
         if self._scope.subruns:
-            return history.ledger(self._attempt.name).subruns[self._scope.prefix].spend()
+            return history.ledger(self._attempt.name).subruns[self._scope.subruns[-1][0]].spend()
         return history.spent.spend()
 
     def now(self) -> datetime:

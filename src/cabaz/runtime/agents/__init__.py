@@ -3,5 +3,7 @@
 from cabaz.runtime.agents._agent import Agent
 from cabaz.runtime.agents._messages import Message
 from cabaz.runtime.agents._model import Model, Price
+from cabaz.runtime.agents._orchestrator import Orchestrator
+from cabaz.runtime.agents._planner import Plan, Planner
 
-__all__ = ["Agent", "Message", "Model", "Price"]
+__all__ = ["Agent", "Message", "Model", "Orchestrator", "Plan", "Planner", "Price"]

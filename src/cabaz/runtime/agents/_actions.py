@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from cabaz.runtime._codec import explain
 from cabaz.runtime._context import Context
 from cabaz.runtime._errors import Critical, Failure, NeedsUser
-from cabaz.runtime._failures import BudgetExhausted, fault
+from cabaz.runtime._failures import fault
 from cabaz.runtime._tools import Tool
 from cabaz.runtime.agents._messages import Offer
 from cabaz.runtime.agents._transcript import Transcript
@@ -27,7 +27,7 @@ CONFIDENCE = {
 @dataclass(frozen=True)
 class Action:
     offer: Offer
-    perform: Callable[[dict[str, Any]], Awaitable[str]]
+    perform: Callable[[Context[Any], dict[str, Any]], Awaitable[str]]
     """Gives the text that the model reads next."""
 
 
@@ -44,28 +44,24 @@ def stops_the_run(failure: Failure) -> bool:
     return isinstance(failure, Critical | NeedsUser) or failure.code == "human_timeout"
 
 
-def stops_the_agent(failure: Failure) -> bool:
-    return stops_the_run(failure) or isinstance(failure, BudgetExhausted)
-
-
-def move(name: str, arguments: type[A], perform: Callable[[A], Awaitable[str]]) -> Action:
+def move(
+    name: str, arguments: type[A], perform: Callable[[Context[Any], A], Awaitable[str]]
+) -> Action:
     """One of the loop's own actions. The docstring of `arguments` describes it."""
     schema = arguments.model_json_schema()
 
-    async def checked(given: dict[str, Any]) -> str:
+    async def checked(ctx: Context[Any], given: dict[str, Any]) -> str:
         try:
             valid = arguments.model_validate_json(json.dumps(given))
         except ValueError as error:
             raise Rejected("bad_arguments", f"{name}: {explain(error)}") from None
-        return await perform(valid)
+        return await perform(ctx, valid)
 
     description = schema.pop("description")
     return Action(Offer(name=name, description=description, parameters=schema), checked)
 
 
-def use(
-    ctx: Context[Any], transcript: Transcript, tool: Tool[Any], beside: Collection[Tool[Any]]
-) -> Action:
+def use(tool: Tool[Any], transcript: Transcript, beside: Collection[Tool[Any]]) -> Action:
     schema = tool.schema
     own = schema.get("properties", {})
     # The runtime asks before an irreversible call, however sure the model is.
@@ -76,10 +72,10 @@ def use(
             "required": [*schema.get("required", ()), "confidence"],
         }
 
-    async def perform(given: dict[str, Any]) -> str:
+    async def perform(ctx: Context[Any], given: dict[str, Any]) -> str:
         args = {k: v for k, v in given.items() if k != "confidence" or k in own}
         try:
-            tool.check_limits(tool.validate(args)[0])
+            tool.check_limits(tool.validate(args)[0])  # Nobody is asked about a doomed call.
         except ValueError as error:
             raise Rejected("bad_arguments", f"{tool.name}: {explain(error)}") from None
         except Failure as refusal:

@@ -34,13 +34,8 @@ class Request(Value):
 
 
 class Reply(Value):
-    """The journal keeps one for each turn."""
-
-    version: Literal[1] = 1
     text: str = ""
     calls: tuple[Call, ...] = ()
     cut_off: bool = False
     input_tokens: int = 0
     output_tokens: int = 0
-    evicted: int = 0
-    """How many of the oldest exchanges the model was no longer shown."""

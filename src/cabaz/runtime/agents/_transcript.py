@@ -1,7 +1,8 @@
 """What a model is shown: output marked as data and capped, within a context of bounded size."""
 
-import json
 from collections.abc import Sequence
+
+from pydantic_core import to_json
 
 from cabaz.runtime._errors import Failure
 from cabaz.runtime._failures import fault
@@ -11,45 +12,54 @@ from cabaz.runtime.agents._messages import Message
 MAX_CALLS = 8
 """In one reply. With each result held to a tenth of the context, an exchange fits in it."""
 MAX_ERROR = 600
+EVICTED = (
+    "\n\nThe {:,} oldest exchanges were dropped to save room. What was done in them stays done: "
+    "read the current state before you change anything again."
+)
 
 
 class Transcript:
-    def __init__(self, instruction: str, history: Sequence[tuple[str, str]], limit: int) -> None:
+    def __init__(
+        self, system: str, instruction: str, history: Sequence[tuple[str, str]], limit: int
+    ) -> None:
         if len(instruction) > limit // 2:
             message = f"The instruction is longer than {limit // 2:,} characters. Shorten it."
             raise fault("instruction_too_long", message)
-        self._limit = limit
-        self._instruction = Message(role="user", text=instruction)
+        self._system, self._limit = system, limit
+        self.instruction = Message(role="user", text=instruction)
         self._earlier = len(history)
         self._exchanges: list[Sequence[Message]] = [
             (Message(role="user", text=user), Message(role="assistant", text=assistant))
             for user, assistant in history
         ]
 
-    def add(self, exchange: Sequence[Message]) -> None:
-        """A reply and the answers to it, which providers accept only together."""
-        self._exchanges.append(exchange)
+    def add(self, reply: Message, answers: Sequence[str]) -> None:
+        """One exchange, since providers accept a call and its answer only together."""
+        told = [
+            Message(role="tool", text=text, calls=(call,))
+            for call, text in zip(reply.calls, answers, strict=False)
+        ]
+        self._exchanges.append((reply, *(told or [Message(role="user", text=answers[0])])))
 
-    def view(self, system: str) -> tuple[tuple[Message, ...], int]:
+    def view(self, pinned: str) -> tuple[tuple[Message, ...], int]:
         """The messages that fit, and how many of the oldest exchanges do not.
 
         The system prompt, the instruction and the model's latest exchange always stay.
         """
+        system = f"{self._system}\n\n{pinned}".rstrip()
         sizes = [sum(map(_size, exchange)) for exchange in self._exchanges]
-        excess = len(system) + _size(self._instruction) + sum(sizes) - self._limit
+        fixed = len(system) + len(EVICTED) + _size(self.instruction)
+        excess = fixed + sum(sizes) - self._limit
         evicted = 0
         while excess > 0 and evicted < max(self._earlier, len(sizes) - 1):
             excess -= sizes[evicted]
             evicted += 1
         if evicted:
-            system += (
-                f"\n\nThe {evicted} oldest exchanges were dropped to save room. What was done in "
-                "them stays done: read the current state before you change anything again."
-            )
+            system += EVICTED.format(evicted)
         kept = [
             (Message(role="system", text=system),),
             *self._exchanges[evicted : self._earlier],
-            (self._instruction,),
+            (self.instruction,),
             *self._exchanges[max(evicted, self._earlier) :],
         ]
         return tuple(message for exchange in kept for message in exchange), evicted
@@ -74,7 +84,7 @@ def error(failure: Failure) -> str:
 
 
 def _dumps(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return to_json(value).decode()
 
 
 def _size(message: Message) -> int:
