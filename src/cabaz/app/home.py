@@ -60,7 +60,7 @@ async def open_home(
     settings: Settings, shop: Shop | None = None, clock: Clock | None = None
 ) -> AsyncIterator[Home]:
     """Without a `shop`, it is Auchan.pt or the stand-in that the settings name."""
-    shop, clock = shop or _auchan(settings), clock or Clock()
+    clock = clock or Clock()
     cap = Budget(
         steps=settings.daily_steps,
         tokens=settings.daily_tokens,
@@ -68,6 +68,7 @@ async def open_home(
     )
     journal = settings.database_url or private_folder(settings.folder) / "journal.db"
     with open_memory(settings) as memory:
+        shop = shop or _auchan(settings, memory)
         async with Runtime(
             journal, household=settings.household, deny=NEVER, daily_cap=cap, clock=clock
         ) as runtime:
@@ -75,7 +76,7 @@ async def open_home(
             yield Home(settings, runtime, memory, shop, clock)
 
 
-def _auchan(settings: Settings) -> Shop:
+def _auchan(settings: Settings, memory: Memory) -> Shop:
     from cabaz.auchan.shop import AuchanShop
 
     return AuchanShop(
@@ -84,4 +85,6 @@ def _auchan(settings: Settings) -> Shop:
         pace=settings.pace,
         credentials=lambda: find_credentials(settings),
         browser=settings.browser,
+        profile=settings.profile,
+        may_write=memory.keeps_its_locks,
     )

@@ -45,6 +45,18 @@ def _language(text: str) -> Language:
     return pick_language(text)
 
 
+def _targets(text: str) -> str:
+    if not all(each == "desktop" or "://" in each for each in text.split()):
+        raise ValueError(text)
+    return text
+
+
+def _address(text: str) -> str:
+    if not re.fullmatch(r"([\w.-]+|\[[\da-fA-F:]+\]):\d{1,5}", text):
+        raise ValueError(text)
+    return text
+
+
 def _setting(default: Any, read: Callable[[str], object], about: str) -> Any:
     return field(default=default, metadata={"read": read, "about": about})
 
@@ -65,7 +77,11 @@ class Settings:
     daily_steps: int = _setting(20_000, _count, "steps that all runs together may take in a day")
     daily_tokens: int = _setting(2_000_000, _count, "model tokens that they may use in a day")
     daily_money: Decimal = _setting(Decimal(2), euros, "what they may spend on models in a day")
+    notify: str | None = _setting(None, _targets, "where alerts go: desktop, or an apprise address")
     database_url: str | None = _setting(None, str, "a PostgreSQL database to use instead of files")
+    temporal: str = _setting("127.0.0.1:7233", _address, "the Temporal server, as HOST:PORT")
+    profile: str = "profile"
+    """The browser's profile, within `shop_folder`. A worker uses a fresh one for each run."""
 
     @property
     def folder(self) -> Path:
@@ -147,6 +163,8 @@ def shown(settings: Settings, name: str | None = None) -> dict[str, object]:
     values = {key: getattr(settings, key) for key in ([_known(name)] if name else KNOWN)}
     if url := values.get("database_url"):
         values["database_url"] = re.sub(r"(://[^:/@]*:|password=)[^@&\s]*", r"\1***", url)
+    if targets := values.get("notify"):
+        values["notify"] = re.sub(r"://\S+", "://***", targets)
     return values
 
 

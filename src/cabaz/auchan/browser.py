@@ -65,10 +65,18 @@ async def uninterrupted(work: Coroutine[Any, Any, T]) -> T:
 
 
 class Browser:
-    def __init__(self, site: Site, folder: Folder, pace: float, preferred: str | None) -> None:
+    def __init__(
+        self,
+        site: Site,
+        folder: Folder,
+        pace: float,
+        preferred: str | None,
+        profile: str = "profile",
+    ) -> None:
         self.pacer = Pacer(pace)
         self.guard = Guard(site, self.pacer)
         self._site, self._folder, self._preferred = site, folder, preferred
+        self._profile = profile
         self._running = AsyncExitStack()
         self._blank: Tab | None = None
 
@@ -186,7 +194,7 @@ class Browser:
         program = choose_program(self._preferred, visible=visible)
         try:
             async with AsyncExitStack() as running:
-                profile = self._folder.subfolder("profile")
+                profile = self._folder.subfolder(self._profile)
                 playwright = await running.enter_async_context(async_playwright())
                 context = await launch(playwright, program, profile, self._site, visible=visible)
                 running.push_async_callback(_shut, context)

@@ -6,7 +6,7 @@ miss some requests: redirects, popups, workers, and what a page sends as it clos
 
 import base64
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -59,6 +59,8 @@ class Guard:
         self.denied: deque[str] = deque(maxlen=50)
         self.fetching = False
         """Whether a fetch is ours. What a page's own script reads is not spaced."""
+        self.may_write: Callable[[], bool] = lambda: True
+        """Asked at the last moment: a process that stood still may have lost the cart's lock."""
         self._site, self._pacer = site, pacer
         self._mode: Mode = "reading"
 
@@ -99,6 +101,9 @@ class Guard:
             if as_text or kind == "Document":
                 self.denied.append(url)
             return "Fetch.failRequest", {"errorReason": "BlockedByClient"}
-        if kind == "Document" or (as_text and self.fetching) or (method, action_of(url)) in WRITES:
+        writes = (method, action_of(url)) in WRITES
+        if kind == "Document" or (as_text and self.fetching) or writes:
             await self._pacer.wait()
+        if writes and not self.may_write():
+            return "Fetch.failRequest", {"errorReason": "BlockedByClient"}
         return "Fetch.continueRequest", {}

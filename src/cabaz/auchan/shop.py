@@ -54,11 +54,14 @@ class AuchanShop:
         pace: float = 1.0,
         credentials: Credentials,
         browser: str | None = None,
+        profile: str = "profile",
+        may_write: Callable[[], bool] = lambda: True,
     ) -> None:
         site = Site.at(url)
         files = Folder(folder, site.origin)
         self._url = site.url
-        self._browser = Browser(site, files, max(pace, 1) if site.live else pace, browser)
+        self._browser = Browser(site, files, max(pace, 1) if site.live else pace, browser, profile)
+        self._browser.guard.may_write = may_write
         self._session = Session(site, files, self._browser, credentials)
         self._cart = RemoteCart(self._session)
         self._changes = Changes(self._session, self._cart)

@@ -99,6 +99,10 @@ class Memory:
         """A lock of this household's that dies with its process. Returns its release."""
         return self._database.try_lock(f"{name} of {self._household}")
 
+    def keeps_its_locks(self) -> bool:
+        """A server takes them back with the connection, as when another worker takes over."""
+        return self._database.is_connected()
+
     def close(self) -> None:
         self._database.close()
 

@@ -69,6 +69,13 @@ class Database:
         with self._mutex:
             return self._engine.try_lock(name)
 
+    def is_connected(self) -> bool:
+        """Once this is false, it stays so, and every lock that was taken here is lost."""
+        try:
+            return bool(self.query("SELECT 1"))
+        except Critical:
+            return False
+
     def tables(self) -> list[str]:
         """Of every schema in the target."""
         with self._mutex:

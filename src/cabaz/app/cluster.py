@@ -1,0 +1,111 @@
+"""Handing a household's runs to the workers, and being one of them."""
+
+import asyncio
+import secrets
+import shutil
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+
+from cabaz.agents.coordinator import shopping
+from cabaz.agents.state import Request
+from cabaz.app.home import Home, open_home
+from cabaz.app.report import UNFINISHED, Report, latest_run_id, report
+from cabaz.app.settings import Settings, load_settings
+from cabaz.app.shopping import record_run
+from cabaz.app.verdicts import Watcher, drive_follow_up
+from cabaz.grocery.values import BadInput, Refused
+from cabaz.runtime import Failure, Run
+from cabaz.runtime.temporal import Cluster, Turn
+
+OnTurn = Callable[[Turn, str | Failure], None]
+"""Told a run's status when a worker takes it up and puts it down, or why it could not go on."""
+AT_WORK = ("pending", "running", "interrupted")
+RESUMABLE = (*UNFINISHED, "failed", "budget-exhausted")
+
+
+async def connect(settings: Settings) -> Cluster:
+    if not settings.database_url:
+        raise BadInput("cluster.no_database")
+    return await Cluster.connect(settings.temporal, settings.database_url)
+
+
+async def hand_over(home: Home, request: Request) -> Report:
+    """Record a new run, for some worker to drive."""
+    cluster = await connect(home.settings)
+    async with home.at_the_shop("run.doing_run"):
+        run_id = record_run(home, request)
+    shown = report(home, run_id)
+    await cluster.hand_over(home.settings.household, shown.run)
+    return shown
+
+
+async def hand_back(home: Home, run_id: str | None) -> Report:
+    """Have some worker resume a run, or its approval or undo. A finished one is only reported."""
+    cluster, shown = await connect(home.settings), report(home, run_id)
+    if shown.status in RESUMABLE:
+        if shown.run_id != latest_run_id(home):
+            raise Refused("run.not_latest", run=shown.run_id)
+        await cluster.hand_over(home.settings.household, shown.run, resume=True)
+    return shown
+
+
+async def wait_for_workers(home: Home, handed: Report, watch: Watcher) -> Report:
+    """Follow a run that was handed over, until it is at its review or needs a person."""
+    run_id, seen, taken_up = handed.run.id, handed.run.step, False
+    while True:
+        shown = report(home, handed.run_id)
+        for event in home.runtime.events(run_id, after=seen):
+            seen, taken_up = event.step, taken_up or event.kind == "run"
+            watch(event)
+        if taken_up and shown.status not in AT_WORK and shown.run.step >= seen:
+            return shown
+        if shown.status not in RESUMABLE:
+            return shown
+        await asyncio.sleep(0.2)
+
+
+async def drive(turn: Turn, tell: OnTurn) -> Run:
+    """What a worker does with its turn, under that household's own settings and secrets."""
+    # A frozen worker's browser would keep a shared profile locked. The sign-in is stored apart.
+    profile = f"profile-{secrets.token_hex(4)}"
+    settings = replace(
+        load_settings(turn.household), database_url=turn.database_url, profile=profile
+    )
+    try:
+        async with open_home(settings) as home:
+            # While someone else is at the shop, the run is left to a later turn.
+            with suppress(Refused):
+                if _is_due(home, turn):
+                    await _carry_on(home, turn, tell)
+            return home.runtime.get(turn.run)
+    except Failure as failure:
+        tell(turn, failure)
+        raise
+    finally:
+        shutil.rmtree(settings.shop_folder / profile, ignore_errors=True)
+
+
+def _is_due(home: Home, turn: Turn) -> bool:
+    # An approval that was cut off just before its result was taken in shows only in the report.
+    return turn.is_due(home.runtime) or (
+        home.runtime.get(turn.run).status == "success"
+        and (shown := report(home, turn.run)).run.id == turn.run
+        and shown.status == "interrupted"
+    )
+
+
+async def _carry_on(home: Home, turn: Turn, tell: OnTurn) -> None:
+    runtime = home.runtime
+    async with home.at_the_shop("run.doing_run") as deps:
+        if not _is_due(home, turn):
+            return
+        tell(turn, "running")
+        run = runtime.get(turn.run)
+        if run.graph != shopping.name:
+            await drive_follow_up(home, run, deps, None)
+        elif turn.resumes(runtime):
+            await runtime.resume(run.id, deps=deps)
+        else:
+            await runtime.run(shopping, run.id, deps=deps)
+    tell(turn, report(home, turn.run).status)

@@ -1,0 +1,165 @@
+"""Spreads runs over workers: one fixed Temporal workflow, around the driver that runs locally.
+
+Temporal queues the work and notices a worker that has fallen silent. It is told the names of
+households and runs, statuses and error codes; everything else stays in PostgreSQL.
+"""
+
+import asyncio
+import hashlib
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, closing
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Self
+
+from temporalio import activity
+from temporalio.client import Client
+from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
+from temporalio.service import RPCError
+from temporalio.worker import PollerBehaviorSimpleMaximum, Worker
+
+from cabaz.runtime._errors import Critical, Failure
+from cabaz.runtime._postgres import Postgres
+from cabaz.runtime._runtime import Runtime
+from cabaz.runtime._values import GOING, Run
+from cabaz.runtime._workflow import DRIVE, Job, Outcome, RunWorkflow
+
+__all__ = ["Cluster", "Turn"]
+
+HEARTBEAT = timedelta(seconds=1)
+PATIENCE = timedelta(seconds=10)
+
+
+@dataclass(frozen=True)
+class Turn:
+    """One worker's go at one run."""
+
+    household: str
+    run: str
+    database_url: str
+    """Open everything through this address: its connections are ended if the run is taken over."""
+    resume_after: int | None
+
+    def resumes(self, runtime: Runtime) -> bool:
+        """Whether a person asked for a resume, and the run's status has not changed since."""
+        return self.resume_after is not None and not any(
+            event.kind == "run" for event in runtime.events(self.run, after=self.resume_after)
+        )
+
+    def is_due(self, runtime: Runtime) -> bool:
+        """Whether there is anything to do. Driving an idle run would only lengthen its journal."""
+        run = runtime.get(self.run)
+        woken = run.wake_at is not None and run.wake_at <= datetime.now(UTC)
+        return run.status in ("pending", "interrupted") or woken or self.resumes(runtime)
+
+
+Drive = Callable[[Turn], Awaitable[Run]]
+
+
+class Cluster:
+    """The workers of one PostgreSQL database."""
+
+    def __init__(self, client: Client, database_url: str) -> None:
+        self._client, self._url = client, database_url
+        with closing(Postgres(database_url)) as database:
+            self._queue = f"cabaz/{database.query('SELECT current_database()')[0][0]}"
+
+    @classmethod
+    async def connect(cls, address: str, database_url: str) -> Self:
+        try:
+            client = await asyncio.wait_for(Client.connect(address), PATIENCE.total_seconds())
+        except (RuntimeError, ValueError, TimeoutError) as error:
+            raise _unreachable(address) from error
+        return cls(client, database_url)
+
+    async def hand_over(self, household: str, run: Run, *, resume: bool = False) -> None:
+        """Have some worker drive a recorded run. Handing it over twice only wakes it."""
+        try:
+            await self._client.start_workflow(
+                RunWorkflow.run,
+                Job(household, run.id),
+                id=self._name(household, run.id),
+                task_queue=self._queue,
+                task_timeout=PATIENCE / 2,
+                start_signal="wake",
+                start_signal_args=[run.step if resume else None],
+                rpc_timeout=PATIENCE,
+            )
+        except RPCError as error:
+            raise _unreachable(self._client.service_client.config.target_host) from error
+
+    @asynccontextmanager
+    async def working(self, drive: Drive, *, at_once: int) -> AsyncIterator[None]:
+        """Be a worker. On leaving, the runs in hand stop between steps and go to another one.
+
+        `drive` is tried again whatever it raises, except for a `Failure` that is not the storage's.
+        """
+
+        @activity.defn(name=DRIVE)
+        async def take_turn(job: Job) -> Outcome:
+            beating = asyncio.create_task(_beat())
+            try:
+                url = await self._take_over(job)
+                return _outcome(await drive(Turn(job.household, job.run, url, job.resume_after)))
+            except Failure as failure:
+                if not failure.code.startswith(("storage_", "run_busy", "run_taken")):
+                    return Outcome(failure.code)
+                benign = ApplicationErrorCategory.BENIGN
+                raise ApplicationError(failure.code, category=benign) from None
+            finally:
+                beating.cancel()
+
+        async with Worker(
+            self._client,
+            task_queue=self._queue,
+            workflows=[RunWorkflow],
+            activities=[take_turn],
+            max_concurrent_activities=at_once,
+            max_heartbeat_throttle_interval=HEARTBEAT,
+            # Each poll that a frozen worker has left open swallows a task, until that times out.
+            activity_task_poller_behavior=PollerBehaviorSimpleMaximum(1),
+            workflow_task_poller_behavior=PollerBehaviorSimpleMaximum(1),
+            max_cached_workflows=0,
+        ):
+            yield
+
+    async def _take_over(self, job: Job) -> str:
+        """End the connections of the attempts that Temporal gave up on, and so free their locks.
+
+        Connections are labelled with their run and with Temporal's time for their attempt, so an
+        attempt that wakes late cannot end those of its successor.
+        """
+        info = activity.info()
+        run = hashlib.sha256(self._name(job.household, job.run).encode()).hexdigest()[:24]
+        label = f"cabaz-{run}-{info.current_attempt_scheduled_time:%Y%m%d%H%M%S%f}"
+        if info.attempt > 1:
+            await asyncio.to_thread(self._end_connections, f"cabaz-{run}-%", before=label)
+        return f"{self._url}{'&' if '?' in self._url else '?'}application_name={label}"
+
+    def _end_connections(self, like: str, before: str) -> None:
+        with closing(Postgres(self._url)) as database:
+            database.query(
+                "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity"
+                " WHERE datname = current_database()"
+                " AND application_name LIKE ? AND application_name < ?",
+                (like, before),
+            )
+
+    def _name(self, household: str, run: str) -> str:
+        return f"{self._queue}/{household.replace('/', '//')}/{run}"
+
+
+async def _beat() -> None:
+    while True:
+        activity.heartbeat()
+        await asyncio.sleep(HEARTBEAT.total_seconds())
+
+
+def _outcome(run: Run) -> Outcome:
+    wake_at = run.wake_at.timestamp() if run.wake_at else None
+    return Outcome(run.status, going=run.status in (*GOING, "interrupted"), wake_at=wake_at)
+
+
+def _unreachable(address: str) -> Critical:
+    message = f"Temporal does not answer at {address}. Start it, or correct the address."
+    return Critical("temporal_unreachable", message)
