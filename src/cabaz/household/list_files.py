@@ -19,7 +19,12 @@ _HEADER_WITHIN = 20  # rows
 
 def read_list(path: Path | str) -> ShoppingList:
     """`-` is standard input, whose format is told from what it holds."""
-    data, suffix = read_bytes(path), Path(path).suffix.lower()
+    return list_in(read_bytes(path), path)
+
+
+def list_in(data: bytes, path: Path | str) -> ShoppingList:
+    """`path` only gives the suffix, and names the file in an error."""
+    suffix = Path(path).suffix.lower()
     if is_workbook(data) or suffix in _TABLE_SUFFIXES:
         rows = next((rows for rows in sheets_in(data, path) if any(map(any, rows))), [])
         if is_workbook(data) or len(_header(rows)[1]) > 1 or _is_grid(rows):

@@ -1,0 +1,119 @@
+"""Editing the review, and finding products to add to it."""
+
+from decimal import Decimal, InvalidOperation
+from typing import Literal
+
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
+from starlette.routing import Route
+
+from cabaz.app import editing
+from cabaz.app.products import our_products, search_ours, search_shop
+from cabaz.app.report import report
+from cabaz.grocery.review.edits import Why
+from cabaz.grocery.review.pack import ZERO, Line, pieces_as_kilos
+from cabaz.grocery.values import BadInput, Value, reason
+from cabaz.web.site import Site, form_of, render, site_of, visitor_of
+
+MOST_RESULTS = 12
+
+
+class Step(Value):
+    run: str
+    pid: str
+    step: Literal["more", "less"]
+
+
+class Amount(Value):
+    run: str
+    pid: str
+    quantity: str = "0"
+    why: Why | None = None
+
+
+class Picked(Value):
+    run: str
+    key: str
+    pid: str | None = None
+    never: bool = False
+
+
+class TakenBack(Value):
+    run: str
+    edit: str
+
+
+class Search(Value):
+    words: str
+    where: Literal["ours", "shop"]
+
+
+async def step(request: Request) -> Response:
+    """Counted here and not in the browser, so that quick taps and two people's taps add up."""
+    site, form = site_of(request), await form_of(request, Step)
+    line = _line(site, form.run, form.pid)
+    one = pieces_as_kilos(Decimal(1), line.product) if line.product.weighed else Decimal(1)
+    if form.step == "less":
+        quantity = max(ZERO, line.quantity - one)
+    else:
+        quantity = line.quantity + one if line.quantity else line.usual or one
+    editing.set_amount(site.home, form.run, line.product, quantity, by=visitor_of(request).name)
+    return done(site)
+
+
+async def amount(request: Request) -> Response:
+    site, form = site_of(request), await form_of(request, Amount)
+    try:
+        quantity = Decimal(form.quantity.lower().replace(",", ".").removesuffix("kg").strip())
+    except InvalidOperation:
+        raise BadInput("web.not_a_number") from None
+    product, by = _line(site, form.run, form.pid).product, visitor_of(request).name
+    editing.set_amount(site.home, form.run, product, quantity, by=by, why=form.why)
+    return done(site)
+
+
+async def pick(request: Request) -> Response:
+    site, form = site_of(request), await form_of(request, Picked)
+    by = visitor_of(request).name
+    editing.pick(site.home, form.run, form.key, form.pid, by=by, never=form.never)
+    return done(site)
+
+
+async def take_back(request: Request) -> Response:
+    site, form = site_of(request), await form_of(request, TakenBack)
+    editing.take_back(site.home, form.run, form.edit, by=visitor_of(request).name)
+    return done(site)
+
+
+async def search(request: Request) -> Response:
+    site, form = site_of(request), await form_of(request, Search)
+    if form.where == "shop":
+        found = await search_shop(site.home, form.words)
+    else:
+        found = search_ours(our_products(site.home), form.words)
+    found = found[:MOST_RESULTS]
+    site.offered |= {option.product.pid: option for option in found}
+    visitor = visitor_of(request)
+    return HTMLResponse(render("found.html", visitor, found=found, search=form, shop=site.shop))
+
+
+def done(site: Site) -> Response:
+    site.nudge()
+    return Response(status_code=204)
+
+
+def _line(site: Site, run_id: str, pid: str) -> Line:
+    pack = report(site.home, run_id).pack
+    if line := pack.line(pid) if pack else None:
+        return line
+    option = site.offered.get(pid)
+    if not option:
+        raise BadInput("web.unknown_product")
+    why = reason("line.added")
+    return Line(product=option.product, source="yours", reason=why, usual=option.quantity)
+
+
+routes = [
+    Route(f"/do/{action.__name__}", action, methods=["POST"])
+    for action in (step, amount, pick, take_back, search)
+]

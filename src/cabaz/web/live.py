@@ -1,0 +1,100 @@
+"""The main page, and the stream that keeps it the same on every screen.
+
+Both are drawn from the journal, so they also show what another process does.
+"""
+
+import json
+from collections.abc import AsyncIterator
+from dataclasses import dataclass, replace
+
+from starlette.requests import Request
+from starlette.responses import Response, StreamingResponse
+from starlette.routing import Route
+
+from cabaz.agents.state import AWAITING_APPROVAL
+from cabaz.app.control import needs_words, question_in_words
+from cabaz.app.report import Report, latest_run_id, report
+from cabaz.app.shopping import SIGN_IN_CODES
+from cabaz.grocery.review.edits import standing
+from cabaz.grocery.values import Reason
+from cabaz.web.parts import Parts
+from cabaz.web.sections import sections
+from cabaz.web.site import Site, Visitor, page, render, site_of, visitor_of
+
+LOOK_EVERY = 0.4
+"""Seconds between looks at the journal, for what other processes have written."""
+_GOING = ("pending", "running")
+_STOPPED = ("waiting", "paused", "interrupted", "failed", "budget-exhausted")
+
+
+@dataclass(frozen=True)
+class Scene:
+    """Everything that the main page depends on."""
+
+    shown: Report | None
+    doing: str | None
+    problem: Reason | None
+
+    @property
+    def stage(self) -> str:
+        """The template that shows it."""
+        status = self.shown.status if self.shown else None
+        if status in (*_GOING, *_STOPPED):
+            return "progress"
+        return {AWAITING_APPROVAL: "review", "approved": "hand_off"}.get(status or "", "start")
+
+    @property
+    def going(self) -> bool:
+        return bool(self.doing or (self.shown and self.shown.status in _GOING))
+
+
+def scene_of(site: Site) -> Scene:
+    run_id = latest_run_id(site.home)
+    return Scene(report(site.home, run_id) if run_id else None, site.work.doing, site.work.problem)
+
+
+def draw(site: Site, scene: Scene, visitor: Visitor) -> Parts:
+    parts, shown = Parts(), scene.shown
+    pack = shown.pack if shown else None
+    render(
+        "stage.html",
+        replace(visitor, name=""),
+        part=parts,
+        scene=scene,
+        shown=shown,
+        pack=pack,
+        sections=sections(pack, visitor.say) if pack else None,
+        standing={edit.id for edit in standing(shown.edits)} if shown else set(),
+        shop=site.shop,
+        settings=site.home.settings,
+        sign_in_codes=SIGN_IN_CODES,
+        needs_words=needs_words,
+        question_in_words=question_in_words,
+    )
+    return parts
+
+
+async def main_page(request: Request) -> Response:
+    site = site_of(request)
+    return page(request, "main.html", parts=draw(site, scene_of(site), visitor_of(request)))
+
+
+async def events(request: Request) -> Response:
+    seen = request.query_params.get("seen")
+    changes = _changes(site_of(request), visitor_of(request), seen)
+    return StreamingResponse(changes, media_type="text/event-stream")
+
+
+async def _changes(site: Site, visitor: Visitor, seen: str | None) -> AsyncIterator[str]:
+    drawn, sent = None, Parts()
+    while not site.closing:
+        if (scene := scene_of(site)) == drawn:
+            await site.pause(LOOK_EVERY)
+            continue
+        parts = draw(site, scene, visitor)
+        changed = {} if drawn is None and parts.digest == seen else parts.since(sent)
+        drawn, sent = scene, parts
+        yield f"data: {json.dumps({'seen': parts.digest, 'parts': changed})}\n\n"
+
+
+routes = [Route("/", main_page), Route("/events", events)]

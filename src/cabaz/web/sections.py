@@ -1,0 +1,98 @@
+"""Sorts a pack into the sections of the review. A line stays where it is while it is edited."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from cabaz.grocery.review.pack import Choice, Line, ListEntry, Pack
+from cabaz.grocery.text import fold
+from cabaz.messages import Voice
+
+_UNMATCHED_FIRST = ("not_found", "question", "matched", "kept_out")
+_BROAD_DEPARTMENTS = ("alimentacao", "produtos-frescos")
+
+
+@dataclass(frozen=True)
+class Listed:
+    """One line of the shopping list, beside what became of it."""
+
+    entry: ListEntry
+    line: Line | None
+    choice: Choice | None
+    asked_above: bool
+
+
+@dataclass(frozen=True)
+class Sections:
+    decisions: list[Choice]
+    savings: list[Choice]
+    shortages: list[Choice]
+    listed: list[Listed]
+    at_home: list[Line]
+    left_out: list[Line]
+    reminders: list[Line]
+    extras: list[Line]
+    aisles: dict[str, list[Line]]
+
+    @property
+    def open_decisions(self) -> int:
+        return sum(not choice.decided_by for choice in self.decisions)
+
+    @property
+    def to_tick(self) -> list[ListEntry]:
+        """The lines of the list that the cart holds, themselves or through a substitute."""
+        replaced = {choice.subject for choice in self.shortages if choice.pick}
+        return [
+            item.entry
+            for item in self.listed
+            if item.line and (item.line.pid in replaced or item.line.in_cart)
+        ]
+
+    @property
+    def still_open(self) -> list[ListEntry]:
+        done = self.to_tick
+        entries = (item.entry for item in self.listed)
+        return [entry for entry in entries if entry.outcome != "kept_out" and entry not in done]
+
+
+def sections(pack: Pack, voice: Voice) -> Sections:
+    decisions, shortages = pack.decisions, pack.choices_of("substitute")
+    listed = _listed(pack, decisions)
+    placed = {item.line.pid for item in listed if item.line}
+    placed |= {choice.subject for choice in shortages}
+
+    def rest(*sources: str) -> list[Line]:
+        return [line for line in pack.lines if line.source in sources and line.pid not in placed]
+
+    aisles = defaultdict(list)
+    for line in rest("yours", "usual", "substitute", "list"):
+        aisles[_aisle(line.product.category, voice)].append(line)
+    return Sections(
+        decisions=decisions,
+        savings=pack.choices_of("budget"),
+        shortages=shortages,
+        listed=listed,
+        at_home=rest("at_home"),
+        left_out=rest("left_out"),
+        reminders=rest("reminder"),
+        extras=rest("extra"),
+        aisles={name: aisles[name] for name in sorted(aisles, key=fold)},
+    )
+
+
+def _listed(pack: Pack, decisions: list[Choice]) -> list[Listed]:
+    lines = {line.pid: line for line in pack.lines}
+    choices = {choice.key: choice for choice in pack.choices}
+    listed = []
+    for entry in sorted(pack.entries, key=lambda entry: _UNMATCHED_FIRST.index(entry.outcome)):
+        choice = choices.get(entry.choice_key) if entry.outcome == "question" else None
+        pid = choice.pick if choice else entry.pid
+        listed.append(Listed(entry, lines.get(pid or ""), choice, choice in decisions))
+    return listed
+
+
+def _aisle(category: str, voice: Voice) -> str:
+    """The shop's own name for it, so that it reads as it does there."""
+    department, aisle, *_ = [*category.split("/"), ""]
+    broad = fold(department).replace(" ", "-") in _BROAD_DEPARTMENTS
+    name = aisle if broad and aisle else department
+    return name.replace("-", " ").capitalize() or voice("web.other_aisle")

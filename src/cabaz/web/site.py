@@ -1,0 +1,106 @@
+"""What every route shares: the household, who is asking, and the templates."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, TypeVar
+from urllib.parse import unquote
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from pydantic import BaseModel, ValidationError
+from starlette.requests import Request
+from starlette.responses import HTMLResponse
+
+from cabaz.app.home import Home
+from cabaz.grocery.review.pack import Option
+from cabaz.grocery.values import BadInput
+from cabaz.messages import Language, pick_language, plain
+from cabaz.web.gate import LOOPBACK_NAMES, host_of
+from cabaz.web.photos import ShopHost
+from cabaz.web.wording import Wording
+from cabaz.web.work import Work
+
+NAVIGATION = (("/", "web.nav_review"), ("/rules", "web.nav_rules"), ("/share", "web.nav_share"))
+LONGEST_NAME = 24
+
+Form = TypeVar("Form", bound=BaseModel)
+
+
+@dataclass
+class Site:
+    home: Home
+    shop: ShopHost
+    lan_link: str | None = None
+    work: Work = field(default_factory=Work)
+    offered: dict[str, Option] = field(default_factory=dict)
+    """What searches have shown, by pid, since a browser names a product and never describes it."""
+    closing: bool = False
+    _nudged: asyncio.Event = field(default_factory=asyncio.Event)
+
+    def nudge(self) -> None:
+        """Something has changed: every screen should look now."""
+        self._nudged.set()
+        self._nudged = asyncio.Event()
+
+    async def pause(self, seconds: float) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await self._nudged.wait()
+
+
+@dataclass(frozen=True)
+class Visitor:
+    language: Language
+    name: str
+    at_the_computer: bool
+    """On the computer that runs cabaz, which is where a sign-in window opens."""
+
+    @property
+    def say(self) -> Wording:
+        return Wording(self.language)
+
+
+def site_of(request: Request) -> Site:
+    site: Site = request.app.state.site
+    return site
+
+
+def visitor_of(request: Request) -> Visitor:
+    language = pick_language(request.headers.get("accept-language", ""))
+    local = host_of(request) in LOOPBACK_NAMES
+    laptop = local and "Mobi" not in request.headers.get("user-agent", "")
+    name = plain(unquote(request.cookies.get("cabaz-name", "")))[:LONGEST_NAME].strip()
+    default = Wording(language)("web.laptop" if laptop else "web.phone")
+    return Visitor(language, name or default, local)
+
+
+async def form_of(request: Request, kind: type[Form]) -> Form:
+    try:
+        return kind.model_validate_json(await request.body())
+    except ValidationError:
+        raise BadInput("web.bad_request") from None
+
+
+@cache
+def _templates(language: Language) -> Environment:
+    templates = Environment(
+        loader=PackageLoader("cabaz.web"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    templates.globals |= {"say": Wording(language), "navigation": NAVIGATION}
+    return templates
+
+
+def render(template: str, visitor: Visitor, **context: Any) -> str:
+    return _templates(visitor.language).get_template(template).render(visitor=visitor, **context)
+
+
+def page(request: Request, template: str, status: int = 200, **context: Any) -> HTMLResponse:
+    """A template that extends `base.html`. It gets `say`, `visitor` and `path`."""
+    html = render(template, visitor_of(request), path=request.scope["path"], **context)
+    return HTMLResponse(html, status)

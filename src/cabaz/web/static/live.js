@@ -1,0 +1,109 @@
+// The main page: follows the server's changes, and adds what only the review has.
+
+import { debounced, fieldsAround, post, toast } from "./base.js";
+import { applyParts, parse } from "./parts.js";
+
+const live = document.getElementById("live");
+const offline = document.getElementById("offline");
+const $ = (selector) => document.querySelector(selector);
+let stream;
+
+function follow() {
+  stream?.close();
+  // A hidden tab lets go, since a browser keeps only six connections to one address.
+  if (document.hidden) return;
+  const own = (stream = new EventSource(`/events?seen=${live.dataset.seen}`));
+  own.onmessage = ({ data }) => show(JSON.parse(data));
+  own.onerror = () => {
+    own.close();
+    offline.hidden = false;
+    setTimeout(() => stream === own && follow(), 1500);
+  };
+}
+
+function show({ seen, parts }) {
+  const stage = $("#root").dataset.stage;
+  const lastEdit = $(".changes li")?.id;
+  applyParts(parts);
+  live.dataset.seen = seen;
+  offline.hidden = true;
+  const edit = $(".changes li");
+  if ($("#root").dataset.stage !== stage) arrive();
+  else if (edit && edit.id !== lastEdit) announce(edit);
+}
+
+function arrive() {
+  for (const dialog of document.querySelectorAll("dialog[open]")) dialog.close();
+  $("#toast").replaceChildren();
+  scrollTo(0, 0);
+}
+
+function announce(edit) {
+  toast(...edit.cloneNode(true).children);
+  $("#toast").dataset.run = $("#root").dataset.run;
+}
+
+function open(dialog, from) {
+  Object.assign(dialog.dataset, fieldsAround(from));
+  dialog.showModal();
+}
+
+const searches = { ours: 0, shop: 0 };
+
+async function search(where) {
+  const words = $("#search input").value.trim();
+  const place = $(`[data-found=${where}]`);
+  const turn = ++searches[where];
+  if (!words) return place.replaceChildren();
+  if (where === "shop") place.replaceChildren(note($("#search").dataset.searching));
+  const reply = await post("search", { words, where });
+  if (turn === searches[where]) place.replaceChildren(reply.ok ? parse(reply.text) : note(reply.text));
+}
+
+function note(text) {
+  return Object.assign(document.createElement("p"), { className: "note", textContent: text });
+}
+
+const searchOurs = debounced(() => search("ours"), 80);
+
+document.addEventListener("input", ({ target }) => {
+  if (!target.closest("#search")) return;
+  searches.shop++;
+  $("[data-found=shop]").replaceChildren();
+  searchOurs();
+});
+
+document.addEventListener("submit", (event) => {
+  if (event.target.id !== "search") return;
+  event.preventDefault();
+  search("shop");
+});
+
+document.addEventListener("click", ({ target }) => {
+  const button = target.closest("button");
+  const { menu, withdraws, find } = button?.dataset ?? {};
+  if (menu) {
+    $("#line-menu h2").textContent = button.closest("[data-pid]").querySelector(".name").textContent;
+    $("#line-menu input").value = menu;
+    open($("#line-menu"), button);
+  } else if (withdraws) {
+    $("#withdrawing [data-do]").dataset.do = withdraws;
+    open($("#withdrawing"), button);
+  } else if (find) {
+    $("#search input").value = find;
+    $("#search input").focus();
+    $("#usual").scrollIntoView();
+    search("ours");
+    search("shop");
+  }
+});
+
+// A photo that fails leaves its frame empty, and an empty frame draws a basket.
+document.addEventListener("error", ({ target }) => target.matches?.(".photo img") && target.remove(), true);
+for (const photo of document.querySelectorAll(".photo img")) {
+  if (photo.complete && photo.currentSrc && !photo.naturalWidth) photo.remove();
+}
+
+document.addEventListener("visibilitychange", follow);
+document.addEventListener("acted", () => stream?.readyState === EventSource.CLOSED && follow());
+follow();

@@ -1,0 +1,77 @@
+"""The catalogue's voice, with what only a page needs to say."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+
+from cabaz.grocery.products import Product
+from cabaz.grocery.review.edits import Edit, Pick, SetAmount, TakeBack
+from cabaz.grocery.review.pack import Pack
+from cabaz.grocery.values import Reason
+from cabaz.messages import Voice
+
+
+class Wording(Voice):
+    def __call__(self, code: str, /, **args: object) -> str:
+        """Where the catalogue says to type a command, `web.toml` may name a button instead."""
+        own = "web." + code.replace(".", "__")
+        return super().__call__(own if self.knows(own) else code, **_hushed(args))
+
+    def say(self, reason: Reason) -> str:
+        if reason.code == "web.failure":
+            return self.failure(str(reason.args["code"]), str(reason.args["message"]))
+        return super().say(reason)
+
+    def sentence(self, reason: Reason) -> str:
+        text = self.say(reason)
+        return text[:1].upper() + text[1:]
+
+    def amount(self, quantity: Decimal, product: Product) -> str:
+        return self.number(quantity) + ("\xa0kg" if product.weighed else "")
+
+    def price(self, product: Product) -> str:
+        """Of one pack, and then by the kilo or litre."""
+        if product.price is None:
+            return self("web.no_price")
+        if product.weighed:
+            return f"{self.money(product.price)}/kg"
+        if product.unit_price is None or product.unit_price_basis is None:
+            return self.money(product.price)
+        unit_price = f"{self.money(product.unit_price)}/{product.unit_price_basis}"
+        return f"{self.money(product.price)} · {unit_price}"
+
+    def edit(self, edit: Edit, log: Sequence[Edit], pack: Pack | None) -> str:
+        """What was done, without who did it."""
+        match edit:
+            case SetAmount(quantity=0):
+                return self(f"web.did_{edit.why or 'not_this_time'}", name=edit.product.name)
+            case SetAmount():
+                amount = self.amount(edit.quantity, edit.product)
+                return self("web.did_set", name=edit.product.name, amount=amount)
+            case Pick():
+                return self._pick(edit, pack)
+            case TakeBack():
+                undone = next(earlier for earlier in log if earlier.id == edit.edit)
+                return self("web.did_take_back", what=self.edit(undone, log, pack))
+            case _:
+                return self("web.did_recheck")
+
+    def _pick(self, edit: Pick, pack: Pack | None) -> str:
+        choice = pack.choice(edit.key) if pack else None
+        if not choice:
+            return self("web.did_answer")
+        if picked := choice.but(pick=edit.pid).picked:
+            return self("web.did_pick", name=picked.product.name)
+        name = choice.about.product.name if choice.about else choice.subject
+        return self("web.did_never_substitute" if edit.never else "web.did_skip", name=name)
+
+
+def _hushed(args: dict[str, object]) -> dict[str, object]:
+    """The shop writes names in capitals, which would shout in a sentence."""
+    return {
+        key: value.capitalize() if isinstance(value, str) and _shouts(key, value) else value
+        for key, value in args.items()
+    }
+
+
+def _shouts(key: str, value: str) -> bool:
+    return key in ("name", "subject", "other") and value.isupper()

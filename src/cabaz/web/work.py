@@ -1,0 +1,57 @@
+"""Runs and approvals outlive the request that asked for them."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+
+from cabaz.grocery.values import BadInput, Reason, Refused, reason
+from cabaz.runtime import Failure
+
+EXPECTED = (BadInput, Failure)
+
+
+def reason_for(error: Exception) -> Reason:
+    if isinstance(error, BadInput):
+        return error.reason
+    if isinstance(error, Failure):
+        return reason("web.failure", code=error.code, message=error.message)
+    return reason("web.unexpected", kind=type(error).__name__)
+
+
+class Work:
+    """One job at a time, since each needs the household's one browser."""
+
+    def __init__(self) -> None:
+        self.doing: str | None = None
+        """A message, while a job runs."""
+        self.problem: Reason | None = None
+        """Why the last job stopped, when the journal cannot tell."""
+        self._task: asyncio.Task[None] | None = None
+
+    async def begin(self, doing: str, job: Callable[[], Awaitable[object]]) -> None:
+        """Raises what the job refuses at once. What goes wrong later becomes `problem`."""
+        if self.doing:
+            raise Refused("web.busy", doing=self.doing)
+        self.doing, self.problem = doing, None
+        failed: list[Exception] = []
+
+        async def attempt() -> None:
+            try:
+                await job()
+            except Exception as error:
+                failed.append(error)
+                self.problem = reason_for(error)
+            finally:
+                self.doing = None
+
+        self._task = asyncio.create_task(attempt())
+        await asyncio.sleep(0)
+        if failed:
+            self.problem = None
+            raise failed[0]
+
+    async def stop(self) -> None:
+        """A run that is cut off stays in the journal, to be resumed."""
+        if self._task:
+            self._task.cancel()
+            await asyncio.wait([self._task])
+        self.doing = None
