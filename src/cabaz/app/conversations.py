@@ -1,0 +1,51 @@
+"""What was said in the shell, and what each turn cost."""
+
+import secrets
+from datetime import datetime
+from decimal import Decimal
+from typing import Literal
+
+from cabaz.app.home import Home
+from cabaz.grocery.values import Value
+from cabaz.household.memory import Shelf
+
+KEPT_TURNS = 2000
+LONGEST_TEXT = 2000
+Outcome = Literal["done", "not understood", "waiting", "cancelled", "failed"]
+
+
+class Exchange(Value):
+    """One turn."""
+
+    conversation: str
+    at: datetime
+    text: str
+    summary: str
+    outcome: Outcome
+    tokens: int = 0
+    money: Decimal = Decimal(0)
+
+
+def open_conversation(home: Home, *, resume: bool) -> str:
+    """The id of the latest conversation, or of a new one, which is stored with its first turn."""
+    earlier = exchanges(home) if resume else []
+    return earlier[-1].conversation if earlier else secrets.token_hex(4)
+
+
+def exchanges(home: Home, conversation: str | None = None) -> list[Exchange]:
+    """Oldest first. By default, of every conversation."""
+    kept = _shelf(home).all().values()
+    return [exchange for exchange in kept if conversation in (None, exchange.conversation)]
+
+
+def record(home: Home, exchange: Exchange) -> None:
+    shelf = _shelf(home)
+    key = f"{exchange.at.timestamp():020.6f} {secrets.token_hex(4)}"
+    text, summary = exchange.text[:LONGEST_TEXT], exchange.summary[:LONGEST_TEXT]
+    shelf.put({key: exchange.but(text=text, summary=summary)})
+    for old in list(shelf.all())[:-KEPT_TURNS]:
+        shelf.delete(old)
+
+
+def _shelf(home: Home) -> Shelf[Exchange]:
+    return home.memory.shelf("conversations", Exchange)

@@ -1,0 +1,53 @@
+"""The list that is being gathered for the next run."""
+
+from collections.abc import Iterable
+from datetime import timedelta
+
+from cabaz.app.home import Home
+from cabaz.grocery.lists import ListLine, ShoppingList
+from cabaz.grocery.values import Value
+from cabaz.household.memory import Shelf
+
+KEPT_AFTER_USE = timedelta(days=3)
+
+
+class _Gathered(Value):
+    shopping_list: ShoppingList
+    used_by: str | None = None
+
+
+def next_list(home: Home) -> ShoppingList | None:
+    """It serves a rerun too, until the run that used it is approved or three days old."""
+    if not (kept := _shelf(home).get("next")):
+        return None
+    if kept.used_by:
+        run = next((run for run in home.runtime.runs() if run.id == kept.used_by), None)
+        if not run or run.status in ("approved", "bought"):
+            return None
+        if home.clock.now() - run.created_at > KEPT_AFTER_USE:
+            return None
+    return kept.shopping_list
+
+
+def replace_list(home: Home, shopping_list: ShoppingList | None) -> None:
+    if shopping_list:
+        _shelf(home).put({"next": _Gathered(shopping_list=shopping_list)})
+    else:
+        _shelf(home).clear()
+
+
+def note_down(home: Home, lines: Iterable[ListLine]) -> None:
+    """A line takes the place of an earlier one for the same item."""
+    kept, new = next_list(home) or ShoppingList(), {line.item: line for line in lines}
+    others = (line for line in kept.lines if line.item not in new)
+    replace_list(home, kept.but(lines=(*others, *new.values())))
+
+
+def mark_used(home: Home, run_id: str) -> None:
+    kept = _shelf(home).get("next")
+    if kept and kept.shopping_list == next_list(home):
+        _shelf(home).put({"next": kept.but(used_by=run_id)})
+
+
+def _shelf(home: Home) -> Shelf[_Gathered]:
+    return home.memory.shelf("list", _Gathered)

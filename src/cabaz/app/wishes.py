@@ -1,0 +1,157 @@
+"""Changing the draft by words: our own products first, then the shop's. A doubt is a question."""
+
+import re
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Literal
+
+from cabaz.app.editing import set_amount
+from cabaz.app.home import Home
+from cabaz.app.products import our_products, search_ours, search_shop
+from cabaz.app.report import Report, report
+from cabaz.grocery.english import in_shop_words
+from cabaz.grocery.lists import ListLine, match, names, parse_list, quantity_for, search_query
+from cabaz.grocery.products import Product
+from cabaz.grocery.review.edits import Why
+from cabaz.grocery.review.pack import ZERO, Option
+from cabaz.grocery.values import BadInput, Reason, Refused, Value, reason
+
+Verb = Literal["add", "remove", "set"]
+MOST_OPTIONS = 6
+_ARTICLE = re.compile(r"(^|, )(?:the|some|os?|as?|uns|umas) +", re.IGNORECASE)
+_AND = re.compile(r" (?:e|and) ", re.IGNORECASE)
+
+
+class Wish(Value):
+    """`add` and `remove` count from what the draft holds. With no amount, `remove` takes it all."""
+
+    verb: Verb
+    line: ListLine
+    why: Why | None = None
+    product: Product | None = None
+    """When it is already known which one the line means."""
+
+
+@dataclass(frozen=True)
+class Changed:
+    product: Product
+    before: Decimal
+    after: Decimal
+    note: Reason | None
+    """How the amount was converted or estimated."""
+    edit_id: str | None
+    """None when the draft already was as wished."""
+
+
+@dataclass(frozen=True)
+class Unsure:
+    """Nothing was changed. Hand the option that the person picks to `grant`."""
+
+    question: Reason
+    options: tuple[Option, ...]
+    """Each with the amount that the draft would then hold."""
+
+
+def read_wishes(verb: Verb, words: str, why: Why | None = None) -> list[Wish]:
+    """One for each thing in words like "2 leites" or "o arroz e as bananas"."""
+
+    def things(text: str) -> list[ListLine]:
+        return [line for line in parse_list(_ARTICLE.sub(r"\1", text.strip())).lines if line.item]
+
+    apart = things(_AND.sub(", ", words))
+    lines = apart if len(apart) > 1 else things(words)
+    if not lines:
+        raise BadInput("wish.which_product")
+    return [
+        Wish(verb=verb, line=line.but(item=in_shop_words(line.item or "")), why=why)
+        for line in lines
+    ]
+
+
+async def change(home: Home, wish: Wish, *, by: str) -> Changed | Unsure:
+    """Edit the latest draft. As with every edit, the cart itself changes only on approval."""
+    shown = report(home)
+    if not shown.editable:
+        raise Refused("edit.closed", status=f"status.{shown.status}")
+    ours = our_products(home)
+    doubt: Reason | None = None
+    if wish.product:
+        products = [wish.product]
+    elif wish.verb == "remove":
+        products, doubt = _to_remove(shown, ours, wish.line)
+    else:
+        products, doubt = await _to_add(home, shown, ours, wish.line)
+    shown = report(home, shown.run_id)  # someone may have edited it during the search
+    usual = {option.product.pid: option.quantity for option in ours}
+    options = []
+    for product in products[:MOST_OPTIONS]:
+        amount = quantity_for(wish.line, product, usual.get(product.pid))
+        quantity = _target(wish, _held(shown, product), amount.quantity)
+        options.append(Option(product=product, quantity=quantity, reason=amount.reason))
+        if amount.doubtful and wish.verb != "remove":
+            doubt = doubt or reason("wish.so_much")
+    return Unsure(doubt, tuple(options)) if doubt else grant(home, wish, options[0], by=by)
+
+
+def grant(home: Home, wish: Wish, option: Option, *, by: str) -> Changed:
+    shown, product = report(home), option.product
+    before = _held(shown, product)
+    if shown.pack and option.quantity == before and not wish.why:
+        return Changed(product, before, before, None, None)
+    edited = set_amount(home, shown.run_id, product, option.quantity, by=by, why=wish.why)
+    after = _held(edited, product) if edited.pack else option.quantity
+    return Changed(product, before, after, option.reason, edited.edits[-1].id)
+
+
+def _held(shown: Report, product: Product) -> Decimal:
+    line = shown.pack.line(product.pid) if shown.pack else None
+    return line.quantity if line else ZERO
+
+
+def _target(wish: Wish, held: Decimal, amount: Decimal) -> Decimal:
+    if wish.line.quantity is None:
+        return ZERO if wish.verb == "remove" else held or amount
+    return {"add": held + amount, "remove": max(ZERO, held - amount), "set": amount}[wish.verb]
+
+
+def _to_remove(
+    shown: Report, ours: list[Option], line: ListLine
+) -> tuple[list[Product], Reason | None]:
+    item = line.item or ""
+    drafted = _drafted(shown) if shown.pack else ours
+    named = [option.product for option in drafted if names(line, option.product)]
+    if len(named) == 1 and not line.ask:
+        return named, None
+    if alike := named or [option.product for option in search_ours(drafted, item)]:
+        return alike, reason("wish.which_one", item=item)
+    if out := [option.product for option in ours if names(line, option.product)]:
+        return out, None if len(out) == 1 else reason("wish.which_one", item=item)
+    raise Refused("wish.not_in_draft", item=item)
+
+
+async def _to_add(
+    home: Home, shown: Report, ours: list[Option], line: ListLine
+) -> tuple[list[Product], Reason | None]:
+    item, rules = line.item or "", home.memory.rules()
+    drafted = [option.product for option in _drafted(shown)]
+    if len(named := [product for product in drafted if names(line, product)]) > 1:
+        return named, reason("wish.which_one", item=item)
+    if named and not line.ask:
+        return named, None
+    # The pack knows today's price and stock, which past orders do not.
+    today = {each.pid: each.product for each in (shown.pack.lines if shown.pack else ())}
+    known = [today.get(option.product.pid, option.product) for option in ours]
+    found = match(line, [p for p in known if p.available], usual=True, rules=rules)
+    if not found.product and not found.options:
+        results = [option.product for option in await search_shop(home, search_query(line))]
+        found = match(line, results, usual=False, rules=rules)
+    if found.product:
+        return [found.product], None
+    if found.options:
+        return list(found.options), found.reason
+    raise Refused("wish.not_found", item=item)
+
+
+def _drafted(shown: Report) -> list[Option]:
+    lines = shown.pack.wanted if shown.pack else ()
+    return [Option(product=line.product, quantity=line.quantity) for line in lines]

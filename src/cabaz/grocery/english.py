@@ -1,0 +1,13 @@
+"""The shop speaks only Portuguese. This finds its words for everyday things named in English."""
+
+import re
+
+from cabaz.grocery.vocabulary import vocabulary
+
+
+def in_shop_words(item: str) -> str:
+    """Unchanged, unless the whole of it is one thing that we know in English."""
+    things: dict[str, str] = vocabulary("english")["things"]
+    said = item.lower()
+    forms = (said, said.removesuffix("s"), said.removesuffix("es"), re.sub("ies$", "y", said))
+    return next((things[form] for form in forms if form in things), item)

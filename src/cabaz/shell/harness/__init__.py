@@ -1,0 +1,7 @@
+"""Takes one turn: text in, events and questions out. It knows no terminal."""
+
+from cabaz.shell.harness.commands import COMMANDS, take_turn
+from cabaz.shell.harness.opening import open_shell
+from cabaz.shell.harness.turn import Session, Turn
+
+__all__ = ["COMMANDS", "Session", "Turn", "open_shell", "take_turn"]

@@ -1,0 +1,163 @@
+"""The commands that change the draft, or the list when there is no draft yet."""
+
+from pathlib import Path
+
+from cabaz.app import editing, next_list, wishes
+from cabaz.app.report import latest_run_id, report
+from cabaz.app.rules import add_rule, in_words
+from cabaz.app.why import why
+from cabaz.grocery.english import in_shop_words
+from cabaz.grocery.lists import ListLine, ShoppingList, parse_list
+from cabaz.grocery.lists.amounts import is_amount
+from cabaz.grocery.review.edits import Why
+from cabaz.grocery.review.pack import ZERO
+from cabaz.grocery.values import BadInput, Refused, reason
+from cabaz.household.list_files import read_list
+from cabaz.shell.events import Listed, Said
+from cabaz.shell.harness import runs
+from cabaz.shell.harness.turn import BY, Amendable, Turn
+
+_CLEAR = ("clear", "limpa", "limpar")
+
+
+async def wish(turn: Turn, words: str, *, verb: wishes.Verb, why: Why | None = None) -> None:
+    wished = wishes.read_wishes(verb, words, why)
+    for each in wished:
+        try:
+            await _fulfil(turn, each)
+        except BadInput as error:
+            if len(wished) == 1:
+                raise
+            turn.emit(Said(error.reason, "warning"))
+
+
+async def correct(turn: Turn, words: str) -> None:
+    """Do the last wish over, with another amount, another product, or both."""
+    if not (last := turn.session.last_wish):
+        raise Refused("shell.nothing_to_correct")
+    old = last.wish.line
+    said = f"{words} {old.item}" if is_amount(words.lower()) else words
+    line = wishes.read_wishes(last.wish.verb, said)[0].line
+    if line.quantity is None:
+        line = line.but(quantity=old.quantity, unit=old.unit)
+    _take_back(turn, last)
+    if line.item != old.item and last.product:
+        turn.say("shell.taken_back", name=last.product.name)
+    same = last.product if line.item == old.item else None
+    verb = "set" if last.wish.verb == "add" and old.quantity is None else last.wish.verb
+    await _fulfil(turn, last.wish.but(verb=verb, line=line, product=same))
+
+
+async def take_back(turn: Turn, _: str) -> None:
+    if not (last := turn.session.last_wish):
+        raise Refused("edit.nothing_to_take_back")
+    _take_back(turn, last)
+    turn.session.last_wish = None
+    name = last.product.name if last.product else last.wish.line.item or ""
+    turn.say("shell.taken_back", name=name)
+
+
+async def decide(turn: Turn, _: str) -> None:
+    """Walk through the review's open choices."""
+    pack = report(turn.home).pack
+    choices = [*pack.choices_of("substitute"), *pack.decisions] if pack else []
+    if not (still_open := [c for c in choices if c.options and not c.decided_by]):
+        turn.say("shell.nothing_to_decide")
+    for choice in still_open:
+        name = choice.about.product.name if choice.about else choice.subject
+        question = turn.session.voice.say(choice.question)
+        option = await turn.choose(
+            reason("shell.decision", name=name, question=question), choice.options
+        )
+        pid = option.product.pid if option else None
+        editing.pick(turn.home, None, choice.key, pid, by=BY)
+    if still_open:
+        await total(turn)
+
+
+async def total(turn: Turn, _: str = "") -> None:
+    shown = report(turn.home)
+    if not shown.pack:
+        raise Refused("run.no_pack", status=f"status.{shown.status}")
+    turn.say("shell.total", lines=len(shown.pack.wanted), total=shown.pack.total)
+
+
+async def explain(turn: Turn, words: str) -> None:
+    line, story = why(turn.home, in_shop_words(words))
+    turn.emit(Said(line.product.name, "title"))
+    turn.emit(Listed([("·", step) for step in story]))
+
+
+async def show_list(turn: Turn, words: str) -> None:
+    """With words: `clear`, a file to read, or the list itself."""
+    if words.lower() in _CLEAR:
+        next_list.replace_list(turn.home, None)
+    elif "\n" in words:
+        _replace_list(turn, parse_list(words))
+    elif words:
+        # A file dragged onto a terminal comes quoted, or with its spaces escaped.
+        path = Path(words.strip("'\"").replace("\\ ", " ")).expanduser().absolute()
+        _replace_list(turn, read_list(path))
+    if not (kept := next_list.next_list(turn.home)):
+        turn.say("shell.no_list")
+        return
+    turn.emit(Listed([("·" if x.quantity != 0 else "✗", x.text.strip()) for x in _open(kept)]))
+    turn.say("shell.list_kept", lines=len(_open(kept)))
+
+
+async def paste(turn: Turn, text: str) -> None:
+    pasted = parse_list(text)
+    if kept := next_list.next_list(turn.home):
+        if await turn.confirm("shell.replace_list", lines=len(_open(kept))):
+            _replace_list(turn, pasted)
+        else:
+            next_list.note_down(turn.home, pasted.lines)
+    else:
+        _replace_list(turn, pasted)
+    turn.say("shell.list_kept", lines=len(_open(next_list.next_list(turn.home) or pasted)))
+    if await turn.confirm("shell.run_now"):
+        await runs.run(turn, "")
+
+
+def _open(shopping_list: ShoppingList) -> list[ListLine]:
+    return [line for line in shopping_list.lines if line.item and not line.ticked]
+
+
+def _replace_list(turn: Turn, shopping_list: ShoppingList) -> None:
+    if not any(line.item for line in shopping_list.lines):
+        raise BadInput("shell.empty_list")
+    next_list.replace_list(turn.home, shopping_list)
+
+
+async def _fulfil(turn: Turn, wished: wishes.Wish) -> None:
+    home, session = turn.home, turn.session
+    session.last_wish = Amendable(wished)
+    if not latest_run_id(home) or not report(home).editable:
+        return _note_down(turn, wished)
+    outcome = await wishes.change(home, wished, by=BY)
+    if isinstance(outcome, wishes.Unsure):
+        if not (option := await turn.choose(outcome.question, outcome.options)):
+            return turn.say("shell.left_alone")
+        outcome = wishes.grant(home, wished, option, by=BY)
+    session.last_wish = Amendable(wished, outcome.product, outcome.edit_id)
+    return turn.emit(outcome)
+
+
+def _note_down(turn: Turn, wished: wishes.Wish) -> None:
+    line = wished.line.but(quantity=ZERO, unit=None) if wished.verb == "remove" else wished.line
+    if wished.why == "never":
+        rule = add_rule(turn.home, "never", line.item or "")
+        return turn.emit(Said(in_words(rule)))
+    next_list.note_down(turn.home, [line])
+    turn.session.last_wish = Amendable(wished, listed=True)
+    code = "shell.noted_out" if wished.verb == "remove" else "shell.noted"
+    return turn.say(code, text=line.text)
+
+
+def _take_back(turn: Turn, last: Amendable) -> None:
+    if last.edit_id:
+        editing.take_back(turn.home, None, last.edit_id, by=BY)
+    elif last.listed and (kept := next_list.next_list(turn.home)):
+        others = tuple(line for line in kept.lines if line.item != last.wish.line.item)
+        next_list.replace_list(turn.home, kept.but(lines=others) if others else None)
+    turn.session.last_wish = Amendable(last.wish)

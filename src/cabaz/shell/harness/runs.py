@@ -1,0 +1,174 @@
+"""The commands that drive a shopping run: from drafting the cart to approving it."""
+
+import asyncio
+import re
+from collections.abc import Awaitable
+
+from cabaz.agents.state import AWAITING_APPROVAL
+from cabaz.app import control, next_list, shopping, verdicts
+from cabaz.app.report import UNFINISHED, Report, latest_run_id, report
+from cabaz.app.settings import euros
+from cabaz.grocery.values import Refused
+from cabaz.grocery.vocabulary import vocabulary
+from cabaz.shell.events import Listed, Reported
+from cabaz.shell.harness.turn import BY, Turn
+from cabaz.shell.state import Question
+
+_POLL_SECONDS = 0.05
+_CANCEL_PATIENCE = 10
+
+
+async def run(turn: Turn, words: str) -> None:
+    """The words may give a slot and a budget, and ask for a dry run or the background."""
+    said = {}
+    for name, pattern in vocabulary("phrases")["run"].items():
+        if found := re.search(pattern, words, re.IGNORECASE):
+            said[name], words = found[found.lastindex or 0], words.replace(found[0], " ")
+    home, wanted = turn.home, next_list.next_list(turn.home)
+    request = shopping.make_request(
+        home,
+        wanted,
+        slot=" ".join(words.split()).strip(" ,\"'"),
+        budget=euros(said["budget"]) if "budget" in said else None,
+        dry_run="dry_run" in said,
+    )
+    refuse_if_busy(turn)
+    if wanted:
+        turn.say(
+            "shell.with_list",
+            "hint",
+            lines=sum(bool(x.item) and not x.ticked for x in wanted.lines),
+        )
+    if "background" in said:
+        turn.session.state.send_to_background()
+    turn.session.last_wish = None
+    try:
+        await _see_through(turn, shopping.prepare(home, request, turn.watch))
+    finally:
+        if wanted and turn.run_id:
+            next_list.mark_used(home, turn.run_id)
+
+
+async def resume(turn: Turn, run_id: str) -> None:
+    refuse_if_busy(turn)
+    await _see_through(turn, shopping.resume(turn.home, run_id or None, turn.watch))
+
+
+async def review(turn: Turn, run_id: str) -> None:
+    shown = report(turn.home, run_id or None)
+    show(turn, shown)
+    if turn.session.open_page and shown.status == AWAITING_APPROVAL:
+        turn.say("show.page_open", link=await turn.session.open_page())
+
+
+async def approve(turn: Turn, _: str) -> None:
+    refuse_if_busy(turn)
+    shown = report(turn.home)
+    if not shown.pack or shown.status != AWAITING_APPROVAL:
+        raise Refused("run.not_awaiting", run=shown.run_id, status=f"status.{shown.status}")
+    if not _has_seen(turn, shown):
+        turn.emit(Reported(shown))
+        turn.session.seen = (shown.run_id, shown.version)
+    if not await turn.confirm(
+        "shell.approve", lines=len(shown.pack.wanted), total=shown.pack.total
+    ):
+        return turn.say("show.not_approved")
+    approval = verdicts.approve(
+        turn.home, shown.run_id, version=shown.version, by=BY, watch=turn.watch
+    )
+    if (await _see_through(turn, approval)).status == AWAITING_APPROVAL:
+        turn.say("shell.brought_back", "warning")
+    return None
+
+
+async def undo(turn: Turn, _: str) -> None:
+    refuse_if_busy(turn)
+    run_id = report(turn.home).run_id
+    if await turn.confirm("shell.undo"):
+        await _see_through(turn, verdicts.undo(turn.home, run_id, by=BY, watch=turn.watch))
+    else:
+        turn.say("shell.not_undone")
+
+
+async def login(turn: Turn, _: str = "") -> None:
+    refuse_if_busy(turn)
+    turn.say("show.opening_window", "hint")
+    await shopping.sign_in(turn.home)
+    turn.say("show.signed_in", "good")
+
+
+async def cancel(turn: Turn, run_id: str) -> None:
+    """What is in this shell's background, or a run of any process and any day."""
+    home = turn.home
+    if not run_id and (background := turn.session.state.background):
+        for ticket in background:
+            ticket.stop("cancel")
+        await asyncio.wait([ticket.task for ticket in background])
+        return
+    at_work = control.at_work(home, run_id or None) if run_id or latest_run_id(home) else None
+    if not at_work or at_work.status not in UNFINISHED:
+        turn.say("shell.nothing_to_cancel")
+        return
+    stopping = control.cancel(home, at_work.id, by=BY)
+    for _ in range(int(_CANCEL_PATIENCE / _POLL_SECONDS)):
+        if not (stopping := home.runtime.get(stopping.id)).driven:
+            break
+        await asyncio.sleep(_POLL_SECONDS)
+    turn.say("show.status", run=stopping.id, status=f"status.{stopping.status}")
+
+
+def show(turn: Turn, shown: Report) -> None:
+    if shown.pack and shown.status == AWAITING_APPROVAL and turn.ticket.in_background:
+        # A page of tables would bury whatever the person has gone on to do.
+        turn.say("watch.prepared", "good", lines=len(shown.pack.wanted), total=shown.pack.total)
+        return
+    turn.emit(Reported(shown))
+    if shown.status == AWAITING_APPROVAL:
+        turn.session.seen = (shown.run_id, shown.version)
+        turn.say("shell.after_review", "hint")
+
+
+def refuse_if_busy(turn: Turn) -> None:
+    if any(ticket is not turn.ticket for ticket in turn.session.state.background):
+        raise Refused("shell.busy")
+
+
+def _has_seen(turn: Turn, shown: Report) -> bool:
+    """Edits made here were shown one by one. Anyone else's were not."""
+    run_id, version = turn.session.seen or ("", 1)
+    return run_id == shown.run_id and all(edit.by == BY for edit in shown.edits[version - 1 :])
+
+
+async def _see_through(turn: Turn, work: Awaitable[Report]) -> Report:
+    """Drive it, helping it over what only a person can settle, and show where it ends."""
+    try:
+        shown = await work
+        while shown.status == "waiting" and await _helped(turn, shown):
+            shown = await shopping.resume(turn.home, shown.run_id, turn.watch)
+    except asyncio.CancelledError:
+        # Its tools have stopped by now. Leaving the shell keeps the run, to be resumed.
+        if turn.ticket.stopped == "cancel" and turn.run_id:
+            turn.home.runtime.cancel(turn.run_id, by=BY)
+        raise
+    if shown.run.error:
+        turn.outcome = "failed"
+    elif shown.status in UNFINISHED:
+        turn.outcome = "waiting"
+    show(turn, shown)
+    return shown
+
+
+async def _helped(turn: Turn, shown: Report) -> bool:
+    if turn.ticket.in_background:
+        return False
+    if shopping.needs_sign_in(shown):
+        if agreed := await turn.confirm("shell.sign_in_again"):
+            await login(turn)
+        return agreed
+    for question in filter(control.needs_words, shown.run.questions):
+        turn.emit(Listed([(str(n), text) for n, text in enumerate(question.context["lines"], 1)]))
+        asked = control.question_in_words(turn.session.voice, question)
+        if answer := await turn.ask(Question(asked, "text")):
+            control.answer(turn.home, shown.run_id, question.id, answer, by=BY)
+            return True
+    return False
