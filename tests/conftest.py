@@ -11,7 +11,7 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 SHARED = Path(__file__).parents[2] / "shared"
-pytest_plugins = ["tests.replay"]
+pytest_plugins = ["tests.replay", "tests.households"]
 
 
 @pytest.fixture(autouse=True)
@@ -61,3 +61,15 @@ def cabaz():
         return Typed(done.args, done.returncode, done.stdout, done.stderr)
 
     return run
+
+
+@pytest.fixture
+def database_url():
+    """None keeps a household in SQLite files. `scripts/test cluster` gives each test a database."""
+    if server := os.environ.get("TEST_POSTGRES"):
+        from tests.cluster.servers import fresh_database
+
+        with fresh_database(server) as url:
+            yield url
+    else:
+        yield None

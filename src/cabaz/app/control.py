@@ -1,19 +1,28 @@
 """Steering a run: answering, pausing, cancelling and rolling back."""
 
+import asyncio
+from contextlib import suppress
+
 from cabaz.agents.list_matcher import WHICH_LINES
 from cabaz.app.home import Home
-from cabaz.app.report import follow_ups_of, latest_run_id, open_follow_up
+from cabaz.app.report import find_run_id, follow_ups_of, latest_run_id, open_follow_up
 from cabaz.app.verdicts import Watcher
-from cabaz.grocery.values import BadInput, Refused
+from cabaz.grocery.values import Refused
 from cabaz.messages import Voice
 from cabaz.runtime import Question, Run
+
+HALT_PATIENCE = 30
 
 
 def at_work(home: Home, run_id: str | None) -> Run:
     """Any run by its id; by default the latest shopping run. That id covers its approval too."""
-    if not (run_id := run_id or latest_run_id(home)):
-        raise BadInput("run.none_yet")
+    run_id = run_id or find_run_id(home, None)
     return open_follow_up(home, run_id) or home.runtime.get(run_id)
+
+
+def run_and_follow_ups(home: Home, run_id: str | None) -> list[str]:
+    own = run_id or find_run_id(home, None)
+    return [own, *(run.id for run in follow_ups_of(home, own))]
 
 
 def needs_words(question: Question) -> bool:
@@ -42,6 +51,15 @@ def pause(home: Home, run_id: str | None, *, by: str) -> Run:
 def cancel(home: Home, run_id: str | None, *, by: str) -> Run:
     """A live run's status changes a moment later, once its tools have stopped."""
     return home.runtime.cancel(at_work(home, run_id).id, by=by)
+
+
+async def halted(home: Home, run: Run) -> Run:
+    """Wait, within reason, for the process that drives a run to act on a pause or a cancel."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(HALT_PATIENCE):
+            while (run := home.runtime.get(run.id)).driven:
+                await asyncio.sleep(0.05)
+    return run
 
 
 async def rollback(

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from cabaz.agents import tools
+from cabaz.app.control import run_and_follow_ups
 from cabaz.app.home import Home
 from cabaz.app.products import search_ours
-from cabaz.app.report import Report, follow_ups_of, report
+from cabaz.app.report import Report, report
 from cabaz.app.rules import in_words
 from cabaz.grocery.review.edits import SetAmount, standing
 from cabaz.grocery.review.pack import Line, Option, Pack
@@ -54,12 +55,12 @@ def _inputs(home: Home, pack: Pack, line: Line) -> Iterator[Reason]:
 
 
 def _changes(home: Home, shown: Report, line: Line) -> Iterator[Reason]:
-    if line.theirs:
+    if line.theirs and line.theirs != line.quantity:
         yield reason("why.theirs", quantity=line.theirs)
     for edit in standing(shown.edits):
         if isinstance(edit, SetAmount) and edit.product.pid == line.pid:
             yield reason("why.edited", by=edit.by, quantity=edit.quantity)
-    for run in [shown.run_id, *(run.id for run in follow_ups_of(home, shown.run_id))]:
+    for run in run_and_follow_ups(home, shown.run_id):
         for event in home.runtime.trace(run, tool=tools.set_quantity.name):
             if event.output and event.input["change"]["product"]["pid"] == line.pid:
                 asked, found = event.input["change"]["quantity"], event.output["quantity"]

@@ -1,0 +1,71 @@
+"""Reading the journal: traces, statistics and alerts."""
+
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from cabaz.cli.terminal import RUNS, Json, Run, console, print_json, say, voice
+
+if TYPE_CHECKING:
+    from cabaz.app.home import Home
+    from cabaz.runtime import Event
+
+commands = typer.Typer()
+
+
+@commands.command(rich_help_panel=RUNS)
+def trace(
+    run: Run = None,
+    every_run: Annotated[bool, typer.Option("--all", help="Look in every run.")] = False,
+    tool: Annotated[str | None, typer.Option(help="Only this tool's steps.")] = None,
+    error_code: Annotated[str | None, typer.Option(help="Only steps with this error.")] = None,
+    role: Annotated[str | None, typer.Option(help="Only this agent's steps.")] = None,
+    jsonl: Annotated[bool, typer.Option("--jsonl", help="Print JSON Lines.")] = False,
+    otel: Annotated[
+        bool, typer.Option("--otel", help="Send spans to OTEL_EXPORTER_OTLP_ENDPOINT.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Show a run step by step."""
+    from cabaz.app.control import run_and_follow_ups
+    from cabaz.cli.opening import at_home
+    from cabaz.display.journal import trace_lines
+    from cabaz.runtime import export_spans
+
+    def read(home: "Home") -> list["Event"]:
+        runs = [None] if every_run else run_and_follow_ups(home, run)
+        traces = (
+            home.runtime.trace(id, tool=tool, error_code=error_code, role=role) for id in runs
+        )
+        return [event for events in traces for event in events]
+
+    events = at_home(read)
+    if otel:
+        spans = export_spans(events)
+        print_json({"spans": spans}) if as_json else say("journal.spans_sent", spans=spans)
+    elif jsonl:
+        sys.stdout.buffer.writelines(event.model_dump_json().encode() + b"\n" for event in events)
+    elif as_json:
+        print_json({"events": events})
+    elif events:
+        console().print(trace_lines(events))
+    else:
+        say("journal.no_steps")
+
+
+@commands.command(rich_help_panel=RUNS)
+def stats(as_json: Json = False) -> None:
+    """Durations, calls, errors, alerts, and what is often out of stock."""
+    from cabaz.app.insight import insight
+    from cabaz.cli.opening import at_home
+    from cabaz.display.journal import stats_tables
+
+    found = at_home(insight)
+    if as_json:
+        rest = found.model_dump(exclude={"stats"})
+        print_json(found.stats.model_dump() | rest)
+    elif found.stats.statuses:
+        console().print(stats_tables(found, voice()))
+    else:
+        say("run.none_yet")
