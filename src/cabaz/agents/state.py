@@ -1,6 +1,7 @@
 """What a shopping run is given, what it keeps, and what it works with."""
 
 import operator
+from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Annotated
@@ -12,6 +13,7 @@ from cabaz.grocery.shop import Shop
 from cabaz.grocery.values import Value
 from cabaz.household.memory import Memory
 from cabaz.runtime import Context, Merge
+from cabaz.runtime.agents import Model
 
 AWAITING_APPROVAL = "awaiting-user-approval"
 
@@ -47,6 +49,8 @@ class Deps:
 
     shop: Shop
     memory: Memory
+    model: Callable[[], Model] | None = None
+    """None when no model is set. Raises a `Failure` when one is set wrongly."""
 
 
 Shopping = Context[Deps]

@@ -2,9 +2,10 @@
 
 import asyncio
 import os
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from decimal import Decimal
 
 from cabaz.agents.coordinator import shopping
 from cabaz.agents.follow_ups import approval, undo
@@ -16,7 +17,8 @@ from cabaz.app.settings import Settings, private_folder
 from cabaz.grocery.shop import Shop
 from cabaz.grocery.values import Refused, Value
 from cabaz.household.memory import Memory
-from cabaz.runtime import Budget, Clock, Runtime
+from cabaz.runtime import Budget, Clock, Failure, Runtime
+from cabaz.runtime.agents import Model, Price
 
 LOCK_PATIENCE = 15.0
 """Seconds: long enough for someone else's search to end, too short to seem stuck."""
@@ -34,6 +36,8 @@ class Home:
     memory: Memory
     shop: Shop
     clock: Clock
+    model: Callable[[], Model] | None = None
+    """None when no model is set. Built when asked for, so a bad setting stops nothing else."""
 
     @asynccontextmanager
     async def at_the_shop(self, doing: str) -> AsyncIterator[Deps]:
@@ -47,7 +51,7 @@ class Home:
             await asyncio.sleep(0.1)
         try:
             holders.put({"shop": _Holder(doing=doing, process=os.getpid())})
-            yield Deps(self.shop, self.memory)
+            yield Deps(self.shop, self.memory, self.model)
         finally:
             try:
                 await self.shop.close()
@@ -57,9 +61,15 @@ class Home:
 
 @asynccontextmanager
 async def open_home(
-    settings: Settings, shop: Shop | None = None, clock: Clock | None = None
+    settings: Settings,
+    shop: Shop | None = None,
+    clock: Clock | None = None,
+    model: Model | None = None,
 ) -> AsyncIterator[Home]:
-    """Without a `shop`, it is Auchan.pt or the stand-in that the settings name."""
+    """Without a `shop`, it is Auchan.pt or the stand-in that the settings name.
+
+    Without a `model`, it is the one that they name, if any.
+    """
     clock = clock or Clock()
     cap = Budget(
         steps=settings.daily_steps,
@@ -73,7 +83,26 @@ async def open_home(
             journal, household=settings.household, deny=NEVER, daily_cap=cap, clock=clock
         ) as runtime:
             runtime.register(shopping, approval, undo)
-            yield Home(settings, runtime, memory, shop, clock)
+            yield Home(settings, runtime, memory, shop, clock, _model(settings, model))
+
+
+def _model(settings: Settings, given: Model | None) -> Callable[[], Model] | None:
+    if given:
+        return lambda: given
+    if not (name := settings.model):
+        return None
+
+    def named() -> Model:
+        price, hosts = None, settings.model_hosts.replace(",", " ").split()
+        if settings.model_price:
+            sent, received = map(Decimal, settings.model_price.replace(",", ".").split("/"))
+            price = Price(input=sent, output=received)
+        try:
+            return Model.named(name, url=settings.model_url, price=price, hosts=hosts)
+        except Failure as failure:  # Critical to the runtime, but a shop goes on without a model.
+            raise Failure(failure.code, failure.message, fixer="user") from None
+
+    return named
 
 
 def _auchan(settings: Settings, memory: Memory) -> Shop:

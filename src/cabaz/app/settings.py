@@ -57,6 +57,18 @@ def _address(text: str) -> str:
     return text
 
 
+def _model(text: str) -> str:
+    if not re.fullmatch(r"(anthropic|openai|local):\S+", text):
+        raise ValueError(text)
+    return text
+
+
+def _price(text: str) -> str:
+    if not re.fullmatch(r"\d{1,5}([.,]\d{1,6})?/\d{1,5}([.,]\d{1,6})?", text):
+        raise ValueError(text)
+    return text
+
+
 def _setting(default: Any, read: Callable[[str], object], about: str) -> Any:
     return field(default=default, metadata={"read": read, "about": about})
 
@@ -77,6 +89,10 @@ class Settings:
     daily_steps: int = _setting(20_000, _count, "steps that all runs together may take in a day")
     daily_tokens: int = _setting(2_000_000, _count, "model tokens that they may use in a day")
     daily_money: Decimal = _setting(Decimal(2), euros, "what they may spend on models in a day")
+    model: str | None = _setting(None, _model, "anthropic:NAME, openai:NAME or local:NAME")
+    model_url: str | None = _setting(None, str, "the model's address, if not its usual one")
+    model_price: str | None = _setting(None, _price, "for a million tokens in and out, as 3/15")
+    model_hosts: str = _setting("", str, "other hosts that model_url may name")
     notify: str | None = _setting(None, _targets, "where alerts go: desktop, or an apprise address")
     database_url: str | None = _setting(None, str, "a PostgreSQL database to use instead of files")
     temporal: str = _setting("127.0.0.1:7233", _address, "the Temporal server, as HOST:PORT")
