@@ -81,7 +81,7 @@ def demo(
         return start_shell(command=None, resume=False)
 
     async def action(home: "Home", watch: "Watcher") -> "Report":
-        request = shopping.make_request(home, parse_list(SHOPPING_LIST), slot="sábado de manhã")
+        request = shopping.make_request(home, parse_list(SHOPPING_LIST), slot="sábado à tarde")
         return await shopping.prepare(home, request, watch)
 
     return attend(action, as_json=as_json, page=True)
