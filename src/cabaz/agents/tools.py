@@ -6,7 +6,10 @@ from cabaz.grocery.orders import Order, OrderSummary
 from cabaz.grocery.products import Product
 from cabaz.grocery.shop import Cart, CartChange, Slot, Written
 from cabaz.household.memory import Proposal
-from cabaz.runtime import Happened, tool
+from cabaz.runtime import Happened, Retry, tool
+
+PATIENTLY = Retry(attempts=6)
+"""About twelve seconds in all, which outlasts a hiccup of the shop or the Wi-Fi."""
 
 NEVER = (
     *("*checkout*", "*check_out*", "pay", "pay_*", "*_pay", "*payment*", "*purchase*", "buy*"),
@@ -20,43 +23,43 @@ NEVER = (
 """Names of tools that the runtime must refuse to register or call."""
 
 
-@tool(effect="read", cost="network", fresh=True)
+@tool(effect="read", cost="network", retry=PATIENTLY, fresh=True)
 async def check_sign_in(ctx: Shopping) -> None:
     """Make sure that the shop knows the household, signing in if that needs no person."""
     await ctx.deps.shop.sign_in()
 
 
-@tool(effect="read", cost="network")
+@tool(effect="read", cost="network", retry=PATIENTLY)
 async def list_orders(ctx: Shopping) -> list[OrderSummary]:
     """List the household's orders, newest first."""
     return await ctx.deps.shop.list_orders()
 
 
-@tool(effect="read", cost="network")
+@tool(effect="read", cost="network", retry=PATIENTLY)
 async def read_order(ctx: Shopping, order_id: str) -> Order:
     """Read the lines of one order. Use an id from list_orders."""
     return await ctx.deps.shop.read_order(order_id)
 
 
-@tool(effect="read", cost="network", fresh=True)
+@tool(effect="read", cost="network", retry=PATIENTLY, fresh=True)
 async def read_cart(ctx: Shopping) -> Cart:
     """Read the cart as it is now."""
     return await ctx.deps.shop.read_cart()
 
 
-@tool(effect="read", cost="network")
+@tool(effect="read", cost="network", retry=PATIENTLY)
 async def search(ctx: Shopping, query: str) -> list[Product]:
     """Search the shop. The results are loose, and include what is out of stock."""
     return await ctx.deps.shop.search(query)
 
 
-@tool(effect="read", cost="network")
+@tool(effect="read", cost="network", retry=PATIENTLY)
 async def read_product(ctx: Shopping, pid: str) -> Product | None:
     """Read one product's price and stock. Gives nothing when the shop has dropped it."""
     return await ctx.deps.shop.read_product(pid)
 
 
-@tool(effect="read", cost="network")
+@tool(effect="read", cost="network", retry=PATIENTLY)
 async def read_slots(ctx: Shopping) -> list[Slot]:
     """List the delivery slots, without booking any. The cart must not be empty."""
     return await ctx.deps.shop.read_slots()
@@ -87,7 +90,13 @@ async def _put_back(ctx: Shopping, change: CartChange, result: Written) -> None:
         await _write(ctx, change.but(before=result.quantity, quantity=change.before))
 
 
-@tool(effect="mutate_external", cost="network", already_done=_cart_has, compensate=_put_back)
+@tool(
+    effect="mutate_external",
+    cost="network",
+    retry=PATIENTLY,
+    already_done=_cart_has,
+    compensate=_put_back,
+)
 async def set_quantity(ctx: Shopping, change: CartChange) -> Written:
     """Set one cart line to an exact amount, noting what part of it is ours. Zero removes it."""
     return await _write(ctx, change)

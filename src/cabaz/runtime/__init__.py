@@ -10,7 +10,18 @@ from cabaz.runtime._otel import export_spans
 from cabaz.runtime._runtime import Runtime
 from cabaz.runtime._state import Merge
 from cabaz.runtime._tools import Happened, Retry, Tool, tool
-from cabaz.runtime._values import Budget, ErrorInfo, Event, Gap, Question, Run, Spend, TaskInfo
+from cabaz.runtime._values import (
+    Budget,
+    ErrorInfo,
+    Event,
+    Gap,
+    GraphRecord,
+    Question,
+    Run,
+    Spend,
+    TaskInfo,
+    ToolRecord,
+)
 
 __all__ = [
     "Alert",
@@ -25,6 +36,7 @@ __all__ = [
     "Failure",
     "Gap",
     "Graph",
+    "GraphRecord",
     "Happened",
     "Merge",
     "NeedsUser",
@@ -38,6 +50,7 @@ __all__ = [
     "Task",
     "TaskInfo",
     "Tool",
+    "ToolRecord",
     "Transient",
     "export_spans",
     "sequence",

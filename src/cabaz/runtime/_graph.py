@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from cabaz.runtime._codec import Codec
 from cabaz.runtime._state import StateRules
 from cabaz.runtime._tools import Retry
-from cabaz.runtime._values import BUILT_IN, Budget
+from cabaz.runtime._values import BUILT_IN, Budget, GraphRecord
 
 R = TypeVar("R")
 
@@ -110,6 +110,11 @@ class Graph:
             return task
 
         return add
+
+    def record(self) -> GraphRecord:
+        return GraphRecord(
+            name=self.name, budget=self.budget, resources=self.resources, tasks=self.shape()
+        )
 
     def shape(self) -> dict[str, Any]:
         """What the journal keeps of the graph, so that a reader needs none of its code."""

@@ -1,7 +1,6 @@
 """The part of `Runtime` that only reads. It works while another process drives."""
 
 from collections.abc import Iterator
-from datetime import datetime
 from typing import Any, TypeVar, cast
 
 from cabaz.runtime import _insight
@@ -24,9 +23,6 @@ class Reading:
     def __init__(self, host: Host) -> None:
         self._host = host
         self._cache: dict[str, tuple[Log, dict[Graph, StateCursor]]] = {}
-
-    def now(self) -> datetime:
-        return self._host.clock.now()
 
     def get(self, id: str) -> Run:
         log = self._log(id)

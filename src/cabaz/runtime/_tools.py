@@ -8,17 +8,16 @@ from dataclasses import KW_ONLY, dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import PurePath
-from typing import Any, Generic, Literal, TypeVar, get_args, get_type_hints
+from typing import Any, Generic, TypeVar, get_args, get_type_hints
 from weakref import WeakValueDictionary
 
 from pydantic import BaseModel, ConfigDict, create_model
 
 from cabaz.runtime._codec import Codec
 from cabaz.runtime._failures import fault
+from cabaz.runtime._values import Cost, Effect, ToolRecord
 
 R = TypeVar("R")
-Effect = Literal["read", "mutate_local", "mutate_external", "irreversible"]
-Cost = Literal["free", "network", "paid"]
 Matcher = Collection[object] | Callable[[Any], bool]
 """Values and glob patterns, or a predicate."""
 
@@ -87,6 +86,15 @@ class Tool(Generic[R]):
     def schema(self) -> dict[str, Any]:
         """The JSON Schema of its arguments."""
         return self._model.model_json_schema()
+
+    def record(self) -> ToolRecord:
+        return ToolRecord(
+            name=self.name,
+            description=self.description,
+            effect=self.effect,
+            cost=self.cost,
+            arguments=self.schema,
+        )
 
     @cached_property
     def result(self) -> Codec:

@@ -8,6 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from cabaz.runtime._errors import Failure, Fixer, Transient
 
+Effect = Literal["read", "mutate_local", "mutate_external", "irreversible"]
+Cost = Literal["free", "network", "paid"]
 TaskState = Literal["pending", "executing", "success", "failed", "blocked", "retry", "skipped"]
 FINISHED = ("success", "failed", "skipped")
 
@@ -82,6 +84,34 @@ class Question(Value):
     """The code of a `NeedsUser`; "approval" or "effect_unknown" when the runtime asks."""
     asked_at: datetime
     expires_at: datetime
+
+
+class ToolRecord(Value):
+    """A tool, as declared."""
+
+    name: str
+    description: str
+    effect: Effect
+    cost: Cost
+    arguments: dict[str, Any]
+    """Their JSON Schema."""
+
+
+class TaskRecord(Value):
+    after: tuple[str, ...]
+    role: str | None
+    optional: bool
+    aliases: tuple[str, ...]
+    ends_as: str | None
+
+
+class GraphRecord(Value):
+    """A graph, as declared. `tasks` is what the first entry of each of its runs keeps."""
+
+    name: str
+    budget: Budget
+    resources: dict[str, int]
+    tasks: dict[str, TaskRecord]
 
 
 class TaskInfo(Value):
