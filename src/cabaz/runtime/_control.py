@@ -36,7 +36,7 @@ class Control(Reading):
             if asked.reply and asked.reply.data.get("status") == "answered":
                 first = asked.reply.data["by"]
                 raise Refused("already_answered", f"That was already answered, by {first}.")
-            if self.now().timestamp() >= asked.question.data["expires"]:
+            if self._host.clock.now().timestamp() >= asked.question.data["expires"]:
                 raise Refused("question_expired", "That question has expired. Resume the run.")
             if not any(each is asked for each in log.history.open_questions()):
                 raise Refused("question_closed", "The run no longer needs that answer.")
@@ -108,7 +108,7 @@ class Control(Reading):
     def prune(self, older_than: timedelta) -> list[str]:
         """Delete the runs that ended that long ago. Any that await a person or a resume stay."""
         self._only_a_person("delete runs")
-        now, old = self.now(), []
+        now, old = self._host.clock.now(), []
         with self._host.journal.database.transaction():
             for run in self.runs():
                 if run.updated_at <= now - older_than and self._has_ended(run):

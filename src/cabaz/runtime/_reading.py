@@ -110,7 +110,7 @@ class Reading:
 
     def alerts(self, run: str | None = None, limit: int | None = 20) -> list[Alert]:
         """Of one run, or of the newest `limit`."""
-        now = self.now().timestamp()
+        now = self._host.clock.now().timestamp()
         ids = [run] if run else [id for id, _ in self._host.journal.runs(None, limit)]
         return [alert for id in ids for alert in _insight.alerts(self._log(id), now)]
 
