@@ -1,0 +1,161 @@
+"""Where a model works on the draft: its edits are staged, checked, and only then made."""
+
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from decimal import Decimal
+from functools import cached_property
+
+from cabaz.app import editing
+from cabaz.app.home import Home
+from cabaz.app.products import our_products
+from cabaz.app.report import report, review_of
+from cabaz.grocery.diet import objection
+from cabaz.grocery.products import Product
+from cabaz.grocery.review.edits import Pick, SetAmount, reviewed
+from cabaz.grocery.review.pack import ZERO, Line, Option, Pack
+from cabaz.grocery.shop import Shop
+from cabaz.grocery.substitutes import rank
+from cabaz.grocery.values import BadInput, Reason, Refused, reason
+from cabaz.messages import Voice
+
+MOST_ADDED = Decimal(100)
+"""Euros that one request may add to the draft."""
+MOST_STAGED = 300
+
+Staged = SetAmount | Pick
+
+
+class Desk:
+    """One request's view of the latest draft. `seen` holds what searches have shown, by pid."""
+
+    def __init__(self, home: Home, by: str, seen: dict[str, Product] | None = None) -> None:
+        shown = report(home)
+        if not shown.pack:
+            raise Refused("run.no_pack", status=f"status.{shown.status}")
+        self.home, self.by, self.shown, self.before = home, by, shown, shown.pack
+        self.voice, self.rules = Voice(home.settings.language), home.memory.rules()
+        self.seen = {} if seen is None else seen
+        self.staged: list[Staged] = []
+        self._drafted = review_of(home, shown.run_id).pack or shown.pack
+        self._lock = AsyncExitStack()
+        self._shop: Shop | None = None
+
+    @property
+    def pack(self) -> Pack:
+        """With the staged edits."""
+        return self._with(self.staged)
+
+    @cached_property
+    def bought(self) -> list[Option]:
+        return our_products(self.home)
+
+    @asynccontextmanager
+    async def open(self) -> AsyncIterator[None]:
+        """Lets go of the shop at the end, if a search took it."""
+        async with self._lock:
+            yield
+
+    async def shop(self) -> Shop:
+        if self._shop is None:
+            deps = await self._lock.enter_async_context(self.home.at_the_shop("run.doing_search"))
+            self._shop = deps.shop
+        return self._shop
+
+    def line(self, pid: str) -> Line:
+        if line := self.pack.line(pid):
+            return line
+        raise BadInput("assistant.not_in_draft")
+
+    def product(self, pid: str) -> Product:
+        """A model names a product and never describes one, so it can invent none."""
+        offered = (option for choice in self.before.choices for option in choice.options)
+        line = self.before.line(pid)
+        if product := line.product if line else self.seen.get(pid):
+            return product
+        if option := next((o for o in (*offered, *self.bought) if o.product.pid == pid), None):
+            return option.product
+        raise BadInput("assistant.unknown_product")
+
+    def amount(self, product: Product, quantity: Decimal) -> SetAmount:
+        if quantity and not product.available:
+            raise Refused("edit.sold_out", name=product.name)
+        if product.weighed and quantity > editing.MOST_KILOS:
+            raise BadInput("edit.out_of_range", most=editing.MOST_KILOS)
+        if not product.weighed and quantity % 1:
+            raise BadInput("edit.whole_packs", name=product.name)
+        now = self.home.clock.now()
+        return SetAmount(id="", by=self.by, at=now, product=product, quantity=quantity)
+
+    def pick(self, key: str, pid: str | None) -> Pick:
+        choice = self.before.choice(key)
+        if not choice or (pid is not None and not choice.but(pick=pid).picked):
+            raise BadInput("edit.no_such_option")
+        return Pick(id="", by=self.by, at=self.home.clock.now(), key=key, pid=pid)
+
+    def stage(self, *edits: Staged) -> None:
+        """All of them or, if a rule or the budget objects to the draft that results, none."""
+        if not self.shown.editable:
+            raise Refused("edit.closed", status=f"status.{self.shown.status}")
+        if len(self.staged) + len(edits) > MOST_STAGED:
+            raise Refused("assistant.too_many", most=MOST_STAGED)
+        after = self._with([*self.staged, *edits])
+        self._check_rules(after)
+        if after.over_budget > self.before.over_budget:
+            raise Refused("assistant.over_budget", budget=after.budget or ZERO)
+        if after.total - self.before.total > MOST_ADDED:
+            raise Refused("assistant.too_dear", most=MOST_ADDED)
+        self.staged += edits
+
+    def commit(self) -> tuple[list[str], list[Reason]]:
+        """Make the staged edits. Gives their ids, and what changed in the code's own words."""
+        home, run_id = self.home, self.shown.run_id
+        was = now = report(home, run_id)
+        meanwhile = was.edits[len(self.shown.edits) :]
+        theirs = {_subject(edit) for edit in meanwhile if isinstance(edit, Staged)}
+        ids, refusals = [], []
+        for edit in self.staged:
+            if _subject(edit) in theirs:  # A person's word beats a model's.
+                continue
+            try:
+                if isinstance(edit, Pick):
+                    now = editing.pick(home, run_id, edit.key, edit.pid, by=self.by)
+                else:
+                    now = editing.set_amount(home, run_id, edit.product, edit.quantity, by=self.by)
+                ids.append(now.edits[-1].id)
+            except BadInput as refusal:
+                refusals += [] if refusal.reason in refusals else [refusal.reason]
+        return ids, [*changes(was.pack or self.before, now.pack or self.before), *refusals]
+
+    def _with(self, staged: Sequence[Staged]) -> Pack:
+        return reviewed(self._drafted, [*self.shown.edits, *staged])
+
+    def _check_rules(self, after: Pack) -> None:
+        added = [line for line in after.wanted if line.quantity > _held(self.before, line.pid)]
+        missing = {choice.subject for choice in after.choices_of("substitute")}
+        missing |= {line.pid for line in after.lines if line.edited_by == self.by}
+        gone = [line for line in after.lines if line.pid in missing and not line.quantity]
+        for product in (line.product for line in added):
+            if barred := objection(product, self.rules):
+                raise Refused("assistant.barred", name=product.name, why=self.voice.say(barred))
+            # Taking one thing out and putting its like in is a substitution, however it is asked.
+            for line in gone:
+                alike = rank(line.product, line.usual, [product]).offers
+                if alike and not rank(line.product, line.usual, [product], self.rules).offers:
+                    raise Refused("assistant.no_swap", name=line.product.name, other=product.name)
+
+
+def changes(before: Pack, after: Pack) -> Iterator[Reason]:
+    for line in before.with_lines(after.lines).lines:
+        was, now = _held(before, line.pid), _held(after, line.pid)
+        if was != now:
+            name, unit = line.product.name, " kg" if line.product.weighed else ""
+            yield reason("assistant.changed", name=name, was=was, now=now, unit=unit)
+
+
+def _held(pack: Pack, pid: str) -> Decimal:
+    line = pack.line(pid)
+    return line.quantity if line else ZERO
+
+
+def _subject(edit: Staged) -> str:
+    return edit.key if isinstance(edit, Pick) else edit.product.pid

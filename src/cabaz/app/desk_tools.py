@@ -1,0 +1,249 @@
+"""What a model may do at a `Desk`, be it the assistant's or an MCP client's.
+
+The docstrings are what it reads. No tool here writes to the shop, approves or teaches a rule.
+"""
+
+import functools
+from collections.abc import Awaitable, Callable, Iterable
+from decimal import Decimal
+from typing import Annotated, Any, Literal, ParamSpec, TypeVar
+
+from pydantic import ConfigDict, Field
+
+from cabaz.app.desk import Desk, changes
+from cabaz.app.editing import MOST_PACKS
+from cabaz.app.products import LONGEST_QUERY, search_ours
+from cabaz.app.rules import in_words, list_rules
+from cabaz.app.why import why
+from cabaz.app.wishes import read_wishes
+from cabaz.grocery.diet import objection
+from cabaz.grocery.lists import ListLine, quantity_for, search_query
+from cabaz.grocery.products import Product
+from cabaz.grocery.review.pack import ZERO, Choice
+from cabaz.grocery.substitutes import Offer, queries, rank
+from cabaz.grocery.traits import is_store_brand
+from cabaz.grocery.values import BadInput, Refused, Value
+from cabaz.runtime import Context, Failure, tool
+
+P = ParamSpec("P")
+R = TypeVar("R")
+At = Context[Desk]
+Fields = dict[str, Any]
+Words = Annotated[str, Field(min_length=1, max_length=LONGEST_QUERY)]
+
+PAGE = 60
+MOST_RESULTS = 12
+
+
+class Change(Value):
+    model_config = ConfigDict(extra="forbid")
+
+    pid: str
+    quantity: Decimal = Field(ge=0, le=MOST_PACKS, allow_inf_nan=False)
+
+
+def _explained(function: Callable[P, Awaitable[R]]) -> Callable[P, Awaitable[R]]:
+    """A refusal reaches the model in the one error shape, so that it can try another way."""
+
+    @functools.wraps(function)
+    async def explained(*args: P.args, **kwargs: P.kwargs) -> R:
+        try:
+            return await function(*args, **kwargs)
+        except BadInput as refusal:
+            ctx: Any = kwargs.get("ctx") or args[0]
+            words = ctx.deps.voice.say(refusal.reason)
+            raise Failure(refusal.reason.code, words, fixer="fallback") from None
+
+    return explained
+
+
+@tool(effect="read")
+async def read_draft(
+    ctx: At,
+    part: Literal["drafted", "left_out"] = "drafted",
+    page: Annotated[int, Field(ge=1)] = 1,
+) -> Fields:
+    """List the draft's lines, with its total in euros. Start here: edits need these pids.
+
+    `left_out` lists what was considered and not drafted, most of it probably still at home.
+    """
+    pack = ctx.deps.pack
+    lines = [line for line in pack.lines if bool(line.quantity) == (part == "drafted")]
+    return {
+        "total": pack.total,
+        "budget": pack.budget,
+        "pages": max(1, -(-len(lines) // PAGE)),
+        "lines": [
+            _product(line.product, line.quantity) | {"source": line.source}
+            for line in lines[(page - 1) * PAGE : page * PAGE]
+        ],
+    }
+
+
+@tool(effect="read")
+async def read_questions(ctx: At) -> Fields:
+    """List the review's open points: substitutes, doubts, list lines not found, and warnings."""
+    desk, pack = ctx.deps, ctx.deps.pack
+    choices = [*pack.choices_of("substitute"), *pack.decisions, *pack.choices_of("budget")]
+    return {
+        "warnings": [desk.voice.say(warning) for warning in pack.warnings],
+        "not_found": [entry.text for entry in pack.entries if entry.outcome == "not_found"],
+        "questions": [_choice(desk, choice) for choice in choices],
+    }
+
+
+@tool(effect="read")
+async def read_rules(ctx: At) -> list[str]:
+    """List the household's diets and other rules. Edits that break one are refused."""
+    return [ctx.deps.voice.say(in_words(rule)) for rule in list_rules(ctx.deps.home).values()]
+
+
+@tool(effect="read")
+@_explained
+async def explain_line(ctx: At, pid: Words) -> list[str]:
+    """Say why a line was drafted or left out, and when it was last bought."""
+    desk = ctx.deps
+    _, story = why(desk.home, desk.line(pid).pid, desk.shown.run_id)
+    return [desk.voice.say(part) for part in story]
+
+
+@tool(effect="read")
+@_explained
+async def search_bought(ctx: At, words: Words) -> list[Fields]:
+    """Find one thing among what the household has bought before. Try this before search_shop.
+
+    Give Portuguese words, with an amount if you have one: "500 g de bacalhau". Each result's
+    `quantity` is then how much of that product makes the amount; otherwise, the usual amount.
+    """
+    desk, line = ctx.deps, _read(words)
+    found = search_ours(desk.bought, line.item or "")
+    return _results(desk, line, (desk.product(option.product.pid) for option in found))
+
+
+@tool(effect="read", cost="network")
+@_explained
+async def search_shop(ctx: At, words: Words) -> list[Fields]:
+    """Search the shop for one thing in stock. The results are loose, so read their names.
+
+    Give Portuguese words, with an amount if you have one: "6 ovos". Each result's `quantity` is
+    then how much of that product makes the amount.
+    """
+    line = _read(words)
+    return _results(ctx.deps, line, await _search(ctx.deps, search_query(line)))
+
+
+@tool(effect="read", cost="network")
+@_explained
+async def find_alternatives(ctx: At, pid: Words, own_brand: bool = False) -> list[Fields]:
+    """Search the shop for what may stand in for a line, best first, within the household's rules.
+
+    With `own_brand`, only the shop's own brands ("marca própria"). Nothing found is an answer:
+    leave the line as it is. Use swap to take one.
+    """
+    desk, line = ctx.deps, ctx.deps.line(pid)
+    searches = queries(line.product)
+    found = await _search(desk, searches[min(1, len(searches) - 1)]) if searches else []
+    offers = _offers(desk, pid, [p for p in found if is_store_brand(p) or not own_brand])
+    return [
+        _product(offer.product, offer.quantity)
+        | {"cost_difference": offer.cost_difference, "note": desk.voice.say(offer.reason)}
+        for offer in offers
+    ]
+
+
+@tool(effect="mutate_local", idempotent=True)
+@_explained
+async def set_amounts(ctx: At, amounts: Annotated[list[Change], Field(min_length=1)]) -> Fields:
+    """Add, change or remove lines: all of these, or none if one is refused.
+
+    `quantity` is what the draft should hold in all: whole packs, or kilos where the unit is kg.
+    Zero removes the line. Use pids from the draft or from a search.
+    """
+    desk = ctx.deps
+    desk.stage(*(desk.amount(desk.product(each.pid), each.quantity) for each in amounts))
+    return _so_far(desk)
+
+
+@tool(effect="mutate_local", idempotent=True)
+@_explained
+async def swap(ctx: At, pid: Words, for_pid: Words) -> Fields:
+    """Replace a drafted line by one of its find_alternatives, in the equivalent amount."""
+    desk, line, other = ctx.deps, ctx.deps.line(pid), ctx.deps.product(for_pid)
+    if not line.quantity:
+        raise BadInput("assistant.not_in_draft")
+    if not (offers := _offers(desk, pid, [other])):
+        raise Refused("assistant.no_swap", name=line.product.name, other=other.name)
+    twin = desk.pack.line(for_pid)
+    quantity = offers[0].quantity + (twin.quantity if twin else ZERO)
+    desk.stage(desk.amount(line.product, ZERO), desk.amount(other, quantity))
+    return _so_far(desk)
+
+
+@tool(effect="mutate_local", idempotent=True)
+@_explained
+async def answer_question(ctx: At, key: str, pid: str | None) -> Fields:
+    """Answer one of read_questions with the pid of one of its options, or null for none."""
+    ctx.deps.stage(ctx.deps.pick(key, pid))
+    return _so_far(ctx.deps)
+
+
+READING = (read_draft, read_questions, explain_line, search_bought, search_shop, find_alternatives)
+EDITING = (set_amounts, swap, answer_question)
+
+
+def _read(words: str) -> ListLine:
+    first, *others = read_wishes("set", words)
+    # "sal e pimenta" may be one product's name, and each call is one search.
+    return first.line.but(item=words, quantity=None, unit=None) if others else first.line
+
+
+async def _search(desk: Desk, query: str) -> list[Product]:
+    found = await (await desk.shop()).search(query)
+    desk.seen |= {product.pid: product for product in found}
+    return found
+
+
+def _offers(desk: Desk, pid: str, candidates: list[Product]) -> tuple[Offer, ...]:
+    line = desk.line(pid)
+    # The shop's listing has the brand and the diet badges, which an order line lacks.
+    original = desk.seen.get(pid, line.product)
+    original = original.but(price=original.price or line.product.price)
+    return rank(original, line.quantity or line.usual, candidates, desk.rules).offers
+
+
+def _results(desk: Desk, line: ListLine, products: Iterable[Product]) -> list[Fields]:
+    usual = {option.product.pid: option.quantity for option in desk.bought}
+    held = {each.pid: {"in_draft": each.quantity} for each in desk.pack.wanted}
+    allowed = [p for p in products if p.available and not objection(p, desk.rules)]
+    return [
+        _product(p, quantity_for(line, p, usual.get(p.pid)).quantity) | held.get(p.pid, {})
+        for p in allowed[:MOST_RESULTS]
+    ]
+
+
+def _product(product: Product, quantity: Decimal) -> Fields:
+    flags = {"own_brand": is_store_brand(product), "sold_out": not product.available}
+    return {
+        "pid": product.pid,
+        "name": product.name,
+        "quantity": quantity,
+        "unit": "kg" if product.weighed else "pack",
+        "price": product.price,
+        **{name: True for name, holds in flags.items() if holds},
+    }
+
+
+def _choice(desk: Desk, choice: Choice) -> Fields:
+    return {
+        "key": choice.key,
+        "about": choice.about.product.name if choice.about else choice.subject,
+        "question": desk.voice.say(choice.question),
+        "picked": choice.pick,
+        "options": [_product(option.product, option.quantity) for option in choice.options],
+    }
+
+
+def _so_far(desk: Desk) -> Fields:
+    pack = desk.pack
+    changed = [desk.voice.say(change) for change in changes(desk.before, pack)]
+    return {"total": pack.total, "changed": changed}
