@@ -1,0 +1,154 @@
+"""What one client's calls share: the run under way, the products seen, and the page."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from decimal import Decimal
+from typing import Annotated, Any
+
+from pydantic import ConfigDict, Field
+
+from cabaz.agents.state import AWAITING_APPROVAL
+from cabaz.app import shopping
+from cabaz.app.assistant import work
+from cabaz.app.control import question_in_words
+from cabaz.app.desk import Desk
+from cabaz.app.desk_tools import EDITING, READING, At, Fields
+from cabaz.app.home import Home
+from cabaz.app.report import Report, report
+from cabaz.grocery.lists import parse_list
+from cabaz.grocery.products import Product
+from cabaz.grocery.values import Refused, Value
+from cabaz.messages import Voice
+from cabaz.runtime import Budget, Failure, Graph, Retry
+
+DESK_TOOLS = {tool.name: tool for tool in (*READING, *EDITING)}
+BY = "MCP"
+PATIENCE = 40.0
+"""Seconds. Desktop clients give up on a call after a minute, and a real shop takes longer."""
+
+
+class Prepare(Value):
+    """Draft the next shop from past orders and any list, and put it in the cart. Nothing is bought.
+
+    It replaces the draft that is waiting, so to change that one use the editing tools instead.
+    It can take minutes: while `status` is "running", call continue_draft.
+    """
+
+    model_config = ConfigDict(extra="forbid")
+
+    shopping_list: str = Field("", description="One thing a line, in Portuguese: 2 leites")
+    slot: str = Field("", description="When they like deliveries: sábado de manhã")
+    budget: Annotated[Decimal, Field(gt=0, lt=1_000_000)] | None = Field(None, description="Euros.")
+    dry_run: bool = Field(False, description="Draft it without touching the cart.")
+
+
+class Continue(Value):
+    """Wait for the draft that is being prepared, or carry on with one that stopped."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+class Link(Value):
+    """Get the link to the review page, where a person approves the draft. Only they may.
+
+    Show it to them. Never open it yourself, or pass it to another tool.
+    """
+
+    model_config = ConfigDict(extra="forbid")
+
+
+class DeskCall(Value):
+    tool: str
+    arguments: dict[str, Any]
+
+
+calling = Graph("mcp", input=DeskCall, budget=Budget(steps=20, seconds=120))
+
+
+@calling.task(role="mcp", timeout=60, retry=Retry(attempts=1))
+async def use_tool(ctx: At) -> Any:
+    return await ctx.call(DESK_TOOLS[ctx.input.tool], **ctx.input.arguments)
+
+
+class Session:
+    def __init__(self, home: Home, open_page: Callable[[], Awaitable[str]]) -> None:
+        self._home, self._open_page = home, open_page
+        self.voice = Voice(home.settings.language)
+        self._seen: dict[str, Product] = {}
+        self._link: str | None = None
+        self._job: asyncio.Task[Report] | None = None
+        self._one_at_a_time = asyncio.Lock()
+
+    async def prepare(self, given: Prepare) -> Fields:
+        if self._job and not self._job.done():
+            raise Refused("assistant.still_preparing")
+        request = shopping.make_request(
+            self._home,
+            parse_list(given.shopping_list) if given.shopping_list.strip() else None,
+            slot=given.slot,
+            budget=given.budget,
+            dry_run=given.dry_run,
+        )
+        self._job = asyncio.create_task(shopping.prepare(self._home, request))
+        return await self._wait(self._job)
+
+    async def carry_on(self, _: Continue) -> Fields:
+        if self._job is None:
+            shown = report(self._home)
+            # An approval or an undo that was cut off is the person's to finish, as is a pause.
+            if shown.run.id != shown.run_id or shown.status in ("paused", "running"):
+                return await self._standing(shown)
+            self._job = asyncio.create_task(shopping.resume(self._home, shown.run_id))
+        return await self._wait(self._job)
+
+    async def link(self, _: Link | None = None) -> Fields:
+        async with self._one_at_a_time:
+            self._link = self._link or await self._open_page()
+        return {"review_link": self._link}
+
+    async def at_the_desk(self, tool: str, arguments: Fields) -> Any:
+        """One tool call, as a run of its own, and then whatever edits it staged."""
+        async with self._one_at_a_time:
+            desk = Desk(self._home, BY, self._seen)
+            run = await work(desk, calling, DeskCall(tool=tool, arguments=arguments))
+            if run.status == "success":
+                result = self._home.runtime.result(run.id, use_tool)
+                if desk.staged:
+                    result["changed"] = [self.voice.say(change) for change in desk.commit()[1]]
+                return result
+        if question := next(iter(run.questions), None):
+            raise Failure(question.code or run.status, question.text, fixer="user")
+        if run.error:
+            raise Failure(run.error.code, run.error.message, fixer=run.error.fixer)
+        raise Refused("assistant.halted")
+
+    async def close(self) -> None:
+        """A run that is cut off stays in the journal, to be resumed."""
+        if self._job:
+            self._job.cancel()
+            await asyncio.gather(self._job, return_exceptions=True)
+
+    async def _wait(self, job: asyncio.Task[Report]) -> Fields:
+        await asyncio.wait([job], timeout=PATIENCE)
+        if not job.done():
+            return {"status": "running", "next": self.voice("assistant.still_preparing")}
+        if self._job is job:
+            self._job = None
+        return await self._standing(report(self._home, job.result().run_id))
+
+    async def _standing(self, shown: Report) -> Fields:
+        voice, run = self.voice, shown.run
+        fields: Fields = {"run_id": shown.run_id, "status": shown.status}
+        if run.error:
+            code = run.error.code
+            raise Failure(code, voice.failure(code, run.error.message), fixer=run.error.fixer)
+        if pack := shown.pack:
+            fields |= {"lines": len(pack.wanted), "total": pack.total}
+            fields["warnings"] = [voice.say(warning) for warning in pack.warnings]
+        if run.questions:
+            fields["needs_sign_in"] = shopping.needs_sign_in(shown)
+            fields["waiting_for"] = [question_in_words(voice, each) for each in run.questions]
+            fields["next"] = voice("assistant.next_waiting")
+        elif shown.status == AWAITING_APPROVAL:
+            fields["next"] = voice("assistant.next_review")
+        return fields | await self.link()
