@@ -21,6 +21,12 @@ def read_diet(words: str) -> str | None:
     return found.pop() if len(found) == 1 else None
 
 
+def diet_labels(rules: Iterable[Rule]) -> list[str]:
+    """What the shop writes on a product made for each of these diets, such as "sem gluten"."""
+    diets = (read_diet(rule.subject) for rule in rules if rule.kind == "diet")
+    return [vocabulary("diets")["diets"][diet]["names"].partition(",")[0] for diet in diets if diet]
+
+
 def objection(product: Product, rules: Iterable[Rule]) -> Reason | None:
     """Why this product must not be chosen automatically, if a rule says so."""
     for rule in rules:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
-from cabaz.grocery.diet import objection
+from cabaz.grocery.diet import diet_labels, objection
 from cabaz.grocery.lists.naming import Fit, Name, Wish, fit, read_name, read_wish
 from cabaz.grocery.lists.parsing import ListLine
-from cabaz.grocery.lists.words import correct, lexicon, read_words, stems
+from cabaz.grocery.lists.words import correct, join_without, lexicon, read_words, stems
 from cabaz.grocery.products import Product
 from cabaz.grocery.rules import Rule
 from cabaz.grocery.sizes import read_size, unit_price
@@ -58,7 +58,9 @@ def match(
         for product, name in zip(candidates, read, strict=True)
         if (closeness := fit(wish, name))
     ]
-    wish = wishes[0]
+    # To a household that avoids gluten, "sem glúten" is not a special kind to ask about.
+    suits = {word for label in diet_labels(rules) for word in join_without(read_words(label))}
+    wish = wishes[0] if usual else wishes[0]._replace(liked=wishes[0].liked | suits)
     found = [
         one if _has_size(one.product, wish) else one._replace(fit=Fit.NEAR)
         for one in found
