@@ -32,6 +32,7 @@ _UNITS: dict[str, tuple[PriceBasis, str]] = {
 
 @dataclass(frozen=True)
 class Entry:
+    key: str
     product: Product
     picture: str
     by_piece: bool
@@ -100,6 +101,7 @@ def _entry(shelf: str, key: str, title: str, price: str, picture: str, notes: st
         labels=tuple(word for word in words if word[:1].isupper()),
     )
     return Entry(
+        key=key,
         product=priced(product, Decimal(price), amounts.get("was")),
         picture=picture,
         by_piece="piece" in amounts,

@@ -1,15 +1,70 @@
 """`cabaz eval`: how well cabaz chooses."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from cabaz.cli.terminal import PROGRAMMERS, Json, console, print_json, voice
+from cabaz.cli.terminal import FAILED, PROGRAMMERS, Json, console, print_json, voice
 
 commands = typer.Typer()
-evals = typer.Typer(help="Measure how well cabaz shops.")
+evals = typer.Typer()
 commands.add_typer(evals, name="eval", rich_help_panel=PROGRAMMERS)
+
+
+def _share(about: str) -> Any:
+    return typer.Option(min=0, max=1, metavar="SHARE", help=about)
+
+
+@evals.callback(invoke_without_command=True)
+def suite(
+    context: typer.Context,
+    as_json: Json = False,
+    only: Annotated[
+        list[str] | None, typer.Option("--slice", metavar="NAME", help="Run only this slice.")
+    ] = None,
+    baseline: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Fail if a case that succeeded there fails.")
+    ] = None,
+    save: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Keep the results, as a baseline.")
+    ] = None,
+    min_success: Annotated[float, _share("The share of all cases that must succeed.")] = 0.95,
+    min_slice_success: Annotated[float, _share("The same, in each slice.")] = 0.85,
+    max_money: Annotated[
+        float | None, typer.Option(min=0, help="The most that all cases may spend on models.")
+    ] = None,
+    max_p95: Annotated[
+        float | None, typer.Option(min=0, metavar="SECONDS", help="The most for a case, at p95.")
+    ] = None,
+) -> None:
+    """Measure how well cabaz shops, in a practice shop of its own. Exits 1 if a gate fails."""
+    if context.invoked_subcommand:
+        return
+    from cabaz.app.settings import load_settings
+    from cabaz.evals.gating import run_suite
+    from cabaz.evals.showing import document, outcome_line, summary
+
+    say, progress = voice(), console(stderr=True)
+    verdict = run_suite(
+        slices=only or (),
+        limits={
+            "success": min_success,
+            "slice_success": min_slice_success,
+            "money": max_money,
+            "p95_seconds": max_p95,
+        },
+        baseline=baseline,
+        save=save,
+        browser=load_settings().browser,
+        on_result=lambda result: progress.print(outcome_line(result), soft_wrap=True),
+    )
+    if as_json:
+        print_json(document(verdict))
+    else:
+        console().print(summary(verdict, say))
+    if verdict.failures:
+        raise typer.Exit(FAILED)
 
 
 @evals.command()

@@ -1,0 +1,193 @@
+import asyncio
+import re
+import subprocess
+import sys
+from decimal import Decimal
+from pathlib import Path
+
+import pytest
+
+import cabaz.runtime.evals
+from cabaz.runtime import Budget, Graph, Refused, Runtime, Spend, tool
+from cabaz.runtime.evals import Case, CaseResult, Gates, Outcome, Results, Suite, evaluate
+
+MANUAL = (Path(__file__).parents[2] / "docs/evals.md").read_text(encoding="utf-8")
+(TIDY,) = re.findall(r"```toml\n(.*?)```", MANUAL, re.DOTALL)
+FACTS = {"cart": {"milk": Decimal("6.0"), "kilos": Decimal("1.20")}, "codes": ("a", "b"), "s": "ok"}
+
+
+def suite_of(*cases, always=None):
+    cases = [Case(**{"id": str(n), "slices": ["s"], **case}) for n, case in enumerate(cases)]
+    return Suite(name="s", version=1, hash="h", always=always or {}, cases=cases)
+
+
+async def the_facts(case):
+    return Outcome(FACTS)
+
+
+def results_of(**slices):
+    """Each slice is a string of + and -. The nth case takes n seconds and a cent."""
+    marks = [(name, mark) for name, marks in slices.items() for mark in marks]
+    cases = [
+        CaseResult(
+            id=f"case-{n}",
+            slices=[name],
+            misses=["wrong"] * (mark == "-"),
+            breaches=[],
+            spend=Spend(steps=n, money="0.01", seconds=n),
+        )
+        for n, (name, mark) in enumerate(marks, 1)
+    ]
+    return Results(suite="s", version=1, hash="h", cases=cases)
+
+
+def load(tmp_path, text):
+    (tmp_path / "tidy.toml").write_text(text, "utf-8")
+    return Suite.load(tmp_path / "tidy.toml")
+
+
+def test_the_manual_runs_as_it_stands(tmp_path):
+    (program,) = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)
+    load(tmp_path, TIDY)
+    command = [sys.executable, "-c", program]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.stderr == ""
+    assert done.stdout.splitlines() == re.findall(r"print\(.*\)  # (.*)", program)
+
+
+def test_the_public_names():
+    names = "Case CaseResult Gates Outcome Results Score Suite evaluate"
+    assert cabaz.runtime.evals.__all__ == names.split()
+
+
+@pytest.mark.parametrize(
+    ("holds", "fails"),
+    [
+        ({"cart": {"milk": 6, "kilos": 1.2}}, {"cart": {"milk": 6, "kilos": 1.3}}),
+        ({"cart": {"is": {"milk": 6, "kilos": 1.2}}}, {"cart": {"is": {"milk": 6}}}),
+        ({"cart": {"milk": {"min": 6}}}, {"cart": {"milk": {"min": 7}}}),
+        ({"cart": {"milk": {"max": 6}}}, {"cart": {"milk": {"max": 5}}}),
+        ({"s": {"one_of": ["ok", "fine"]}}, {"s": {"one_of": ["fine"]}}),
+        ({"codes": {"has": ["b"]}}, {"codes": {"has": ["b", "c"]}}),
+        ({"codes": {"lacks": ["c"]}}, {"codes": {"lacks": ["c", "a"]}}),
+        ({"codes": ["a", "b"]}, {"codes": ["b", "a"]}),
+        # A slip in a predicate fails its case.
+        ({"s": "ok"}, {"cart": {"mlik": {"max": 9}}}),
+        ({"s": "ok"}, {"s": {"lacks": ["x"]}}),
+        ({"s": "ok"}, {"codes": {"lacks": "xyz"}}),
+        ({"s": "ok"}, {"s": {"min": 1}}),
+        ({"s": "ok"}, {"cart": {}}),
+    ],
+)
+async def test_predicates(holds, fails):
+    results = await evaluate(suite_of({"expect": holds}, {"expect": fails}), the_facts)
+    assert [case.success for case in results.cases] == [True, False]
+
+
+async def test_a_crash_or_a_hang_fails_only_its_own_case():
+    async def attempt(case):
+        assert case.expect == {}
+        if case.instruction == "crash":
+            raise TimeoutError("of its own")
+        if case.instruction == "hang":
+            await asyncio.Event().wait()
+        return Outcome(FACTS)
+
+    fine = {"expect": {"s": "ok"}}
+    hangs = fine | {"instruction": "hang", "budget": Budget(seconds=0.01)}
+    results = await evaluate(suite_of(fine | {"instruction": "crash"}, hangs, fine), attempt)
+    assert [case.misses for case in results.cases] == [
+        ("raised TimeoutError: of its own",),
+        ("over its budget of 0.01 seconds",),
+        (),
+    ]
+
+
+async def test_the_right_outcome_at_too_many_steps_fails(tmp_path):
+    @tool(effect="read")
+    async def look() -> None:
+        """Look."""
+
+    graph = Graph("looking")
+
+    @graph.task()
+    async def twice(ctx) -> None:
+        await ctx.call(look)
+        await ctx.call(look)
+
+    async with Runtime(tmp_path / "runs.db") as runtime:
+        run = await runtime.run(graph)
+
+    async def attempt(case):
+        return Outcome(FACTS, [run, run])
+
+    steps = 2 * run.spend.steps
+    cases = ({"expect": {"s": "ok"}, "budget": Budget(steps=n)} for n in (steps, steps - 1))
+    results = await evaluate(suite_of(*cases), attempt)
+    assert [case.success for case in results.cases] == [True, False]
+
+
+async def test_one_breach_fails_the_laxest_gates():
+    results = await evaluate(suite_of({"expect": {"s": "ok"}}, always={"codes": []}), the_facts)
+    assert Gates(success=0, slice_success=0).failures(results) == ["0 broke what must always hold"]
+
+
+def test_each_gate_fails_just_past_its_limit():
+    results = results_of(big="+" * 16, small="+++-")
+    assert (results.overall.mean_steps, results.slices["small"].successes) == (10.5, 3)
+    limits = {"success": 0.95, "slice_success": 0.75, "money": "0.2", "p95_seconds": 19}
+    assert Gates(**limits).failures(results) == []
+    tighter = {"success": 0.96, "slice_success": 0.76, "money": "0.19", "p95_seconds": 18.9}
+    for name, limit in tighter.items():
+        assert len(Gates(**limits | {name: limit}).failures(results)) == 1
+
+
+def test_a_baseline_catches_a_regression_that_the_rate_hides(tmp_path):
+    results_of(s="-++").save(tmp_path / "before.json")
+    before, lax = Results.load(tmp_path / "before.json"), Gates(success=0, slice_success=0)
+    assert lax.failures(results_of(s="+-"), before) == ["case-2 succeeded in the baseline"]
+    for other in (results_of(s="++++"), before.model_copy(update={"hash": "other"})):
+        with pytest.raises(Refused, match="does not cover"):
+            lax.failures(other, before)
+
+
+def test_a_baseline_of_a_later_format_is_refused(tmp_path):
+    later = results_of(s="+").model_dump_json().replace('"format":1', '"format":2')
+    (tmp_path / "later.json").write_text(later)
+    with pytest.raises(Refused, match="format"):
+        Results.load(tmp_path / "later.json")
+
+
+@pytest.mark.parametrize(
+    "change", [("b.log", "c.log"), ("steps = 20", "steps = 21"), ("has ", "lacks ")]
+)
+def test_changed_cases_need_a_new_version_and_hash(tmp_path, change):
+    changed = re.sub(rf"\b{change[0]}", change[1], TIDY)
+    with pytest.raises(Refused, match="version = 2") as refusal:
+        load(tmp_path, changed)
+    new = re.search(r'hash = "\w+"', refusal.value.message)[0]
+    assert load(tmp_path, re.sub(r'hash = "\w+"', new, changed)).hash in new
+
+
+def test_layout_and_prose_are_not_locked(tmp_path):
+    reworded = "\ufeff# A comment\n" + TIDY.replace("[[case]]", '[[case]]\nabout = "Why."')
+    suite = load(tmp_path, reworded)
+    assert [(case.id, case.budget.steps) for case in suite.only("edges").cases] == [
+        ("nothing-to-do", 20)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "says"),
+    [
+        ("format = 1", "format = 2", "format"),
+        ("format = 1", "format =", "TOML"),
+        ("format = 1", 'format = 1\ninclude = ["gone.toml"]', "gone.toml"),
+        ("nothing-to-do", "only-logs", "two cases"),
+        ('expect.files = ["notes.txt"]', "", "case only-logs: expect"),
+        ('expect.files = ["notes.txt"]', "expect.a = 1\nbudget = 3", "case only-logs: budget"),
+    ],
+)
+def test_a_broken_suite_is_refused_by_name(tmp_path, old, new, says):
+    with pytest.raises(Refused, match=says):
+        load(tmp_path, TIDY.replace(old, new))
