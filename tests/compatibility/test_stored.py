@@ -1,0 +1,37 @@
+import pytest
+
+from cabaz.app.rules import list_rules
+from cabaz.household import memory
+from cabaz.runtime import _journal
+from tests.compatibility.stored_runs import STORED, household, restore
+
+RELEASES = sorted(path.name for path in STORED.iterdir())
+
+
+def test_the_current_formats_have_a_stored_example():
+    assert f"journal-{len(_journal.MIGRATIONS)}-household-{len(memory.MIGRATIONS)}" in RELEASES
+
+
+@pytest.mark.parametrize("release", RELEASES)
+async def test_a_run_paused_between_writes_resumes(release, home):
+    we = household(home, "paused")
+    restore(we, STORED / release / "paused")
+    we.puts("milk", 6)
+    assert (await we.report()).status == "waiting"
+    assert (await we.resume()).status == "awaiting-user-approval"
+    assert (we.has("milk"), we.has("eggs"), len(we.store.writes)) == (6, 2, 1)
+    await we.undo()
+    assert (we.has("milk"), we.has("eggs")) == (2, 0)
+
+
+@pytest.mark.parametrize("release", RELEASES)
+async def test_a_waiting_review_keeps_its_edits_and_can_be_approved(release, home):
+    we = household(home, "reviewing")
+    restore(we, STORED / release / "reviewing")
+    we.puts("milk", 6)
+    we.puts("eggs", 1)
+    assert (await we.approve(version=2)).status == "approved"
+    assert (we.has("milk"), we.has("eggs"), len(we.store.cart)) == (4, 1, 3)
+    async with we.open() as opened:
+        assert {rule.kind for rule in list_rules(opened).values()} == {"still_have", "accepted"}
+        assert len(opened.memory.orders()) == 1
