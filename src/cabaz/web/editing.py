@@ -44,6 +44,7 @@ class TakenBack(Value):
 
 
 class Search(Value):
+    run: str
     words: str
     where: Literal["ours", "shop"]
 
@@ -58,7 +59,7 @@ async def step(request: Request) -> Response:
     else:
         quantity = line.quantity + one if line.quantity else line.usual or one
     editing.set_amount(site.home, form.run, line.product, quantity, by=visitor_of(request).name)
-    return done(site)
+    return site.done()
 
 
 async def amount(request: Request) -> Response:
@@ -69,20 +70,20 @@ async def amount(request: Request) -> Response:
         raise BadInput("web.not_a_number") from None
     product, by = _line(site, form.run, form.pid).product, visitor_of(request).name
     editing.set_amount(site.home, form.run, product, quantity, by=by, why=form.why)
-    return done(site)
+    return site.done()
 
 
 async def pick(request: Request) -> Response:
     site, form = site_of(request), await form_of(request, Picked)
     by = visitor_of(request).name
     editing.pick(site.home, form.run, form.key, form.pid, by=by, never=form.never)
-    return done(site)
+    return site.done()
 
 
 async def take_back(request: Request) -> Response:
     site, form = site_of(request), await form_of(request, TakenBack)
     editing.take_back(site.home, form.run, form.edit, by=visitor_of(request).name)
-    return done(site)
+    return site.done()
 
 
 async def search(request: Request) -> Response:
@@ -93,13 +94,8 @@ async def search(request: Request) -> Response:
         found = search_ours(our_products(site.home), form.words)
     found = found[:MOST_RESULTS]
     site.offered |= {option.product.pid: option for option in found}
-    visitor = visitor_of(request)
-    return HTMLResponse(render("found.html", visitor, found=found, search=form, shop=site.shop))
-
-
-def done(site: Site) -> Response:
-    site.nudge()
-    return Response(status_code=204)
+    context = {"found": found, "search": form, "pack": report(site.home, form.run).pack}
+    return HTMLResponse(render("found.html", visitor_of(request), shop=site.shop, **context))
 
 
 def _line(site: Site, run_id: str, pid: str) -> Line:

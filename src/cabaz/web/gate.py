@@ -15,6 +15,7 @@ PUBLIC = "/static/"
 INVITED_RATE = (600, 100.0)
 STRANGER_RATE = (40, 2.0)
 """Requests at once, and then each second, from one address."""
+LARGEST_REQUEST = 2**20
 COOKIE_DAYS = 30
 
 
@@ -99,7 +100,9 @@ class Gate:
         origin, own = request.headers.get("origin"), f"http://{request.headers['host']}"
         if origin != own and (origin or request.method not in ("GET", "HEAD")):
             return 403
-        return None
+        if "transfer-encoding" in request.headers:  # a body of unknown length
+            return 411
+        return 413 if int(request.headers.get("content-length", 0)) > LARGEST_REQUEST else None
 
     def _is_token(self, given: str | None) -> bool:
         return secrets.compare_digest((given or "").encode(), self._token.encode())

@@ -9,7 +9,6 @@ from starlette.routing import Route
 from cabaz.app import rules
 from cabaz.grocery.diet import DIETS
 from cabaz.grocery.values import Value
-from cabaz.web.editing import done
 from cabaz.web.site import form_of, page, site_of
 
 
@@ -30,13 +29,13 @@ async def rules_page(request: Request) -> Response:
 async def add_rule(request: Request) -> Response:
     site, form = site_of(request), await form_of(request, NewRule)
     rules.add_rule(site.home, form.kind, form.words)
-    return done(site)
+    return site.done()
 
 
 async def delete_rule(request: Request) -> Response:
     site, form = site_of(request), await form_of(request, OldRule)
     rules.delete_rule(site.home, form.rule)
-    return done(site)
+    return site.done()
 
 
 async def share_page(request: Request) -> Response:

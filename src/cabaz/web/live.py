@@ -3,9 +3,11 @@
 Both are drawn from the journal, so they also show what another process does.
 """
 
+import asyncio
 import json
 from collections.abc import AsyncIterator
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass
 
 from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
@@ -13,6 +15,7 @@ from starlette.routing import Route
 
 from cabaz.agents.state import AWAITING_APPROVAL
 from cabaz.app.control import needs_words, question_in_words
+from cabaz.app.next_list import next_list
 from cabaz.app.report import Report, latest_run_id, report
 from cabaz.app.shopping import SIGN_IN_CODES
 from cabaz.grocery.review.edits import standing
@@ -58,7 +61,7 @@ def draw(site: Site, scene: Scene, visitor: Visitor) -> Parts:
     pack = shown.pack if shown else None
     render(
         "stage.html",
-        replace(visitor, name=""),
+        visitor,
         part=parts,
         scene=scene,
         shown=shown,
@@ -67,6 +70,7 @@ def draw(site: Site, scene: Scene, visitor: Visitor) -> Parts:
         standing={edit.id for edit in standing(shown.edits)} if shown else set(),
         shop=site.shop,
         settings=site.home.settings,
+        gathered=next_list(site.home) if scene.stage == "start" else None,
         sign_in_codes=SIGN_IN_CODES,
         needs_words=needs_words,
         question_in_words=question_in_words,
@@ -88,13 +92,16 @@ async def events(request: Request) -> Response:
 async def _changes(site: Site, visitor: Visitor, seen: str | None) -> AsyncIterator[str]:
     drawn, sent = None, Parts()
     while not site.closing:
-        if (scene := scene_of(site)) == drawn:
-            await site.pause(LOOK_EVERY)
-            continue
-        parts = draw(site, scene, visitor)
-        changed = {} if drawn is None and parts.digest == seen else parts.since(sent)
-        drawn, sent = scene, parts
-        yield f"data: {json.dumps({'seen': parts.digest, 'parts': changed})}\n\n"
+        nudged = site.nudged
+        if (scene := scene_of(site)) != drawn:
+            parts = draw(site, scene, visitor)
+            changed = {} if drawn is None and parts.digest == seen else parts.since(sent)
+            drawn, sent = scene, parts
+            message = json.dumps({"seen": parts.digest, "parts": changed}, ensure_ascii=False)
+            yield f"data: {message}\n\n"
+        with suppress(TimeoutError):
+            async with asyncio.timeout(LOOK_EVERY):
+                await nudged.wait()
 
 
 routes = [Route("/", main_page), Route("/events", events)]

@@ -1,5 +1,6 @@
 """Starting, answering and stopping a run, and the verdicts on its review."""
 
+import re
 from functools import partial
 
 from pydantic import Base64Bytes
@@ -8,6 +9,7 @@ from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
 from cabaz.app import control, shopping, verdicts
+from cabaz.app.next_list import mark_used, next_list
 from cabaz.app.report import report
 from cabaz.app.rules import add_rule
 from cabaz.app.settings import euros
@@ -15,8 +17,10 @@ from cabaz.grocery.diet import read_diet
 from cabaz.grocery.lists import ShoppingList, parse_list
 from cabaz.grocery.values import Value
 from cabaz.household.list_files import list_in
-from cabaz.web.editing import done
 from cabaz.web.site import form_of, page, render, site_of, visitor_of
+
+# "Sem lactose" asks for a diet. Taken as words to avoid, it would ban the very products that suit.
+_LIKE_A_DIET = re.compile(r"(sem|no) .+|\w+[ -]free|veg\w+", re.IGNORECASE)
 
 
 class Upload(Value):
@@ -54,7 +58,8 @@ class Approval(About):
 
 
 async def new_run(request: Request) -> Response:
-    return page(request, "new.html", settings=site_of(request).home.settings)
+    home = site_of(request).home
+    return page(request, "new.html", settings=home.settings, gathered=next_list(home))
 
 
 async def count_list(request: Request) -> Response:
@@ -71,16 +76,21 @@ async def start(request: Request) -> Response:
     site, form = site_of(request), await form_of(request, Start)
     budget = euros(form.budget) if form.budget.strip() else None
     wanted = shopping.make_request(site.home, form.shopping_list(), slot=form.slot, budget=budget)
-    for words in filter(str.strip, form.never.split(",")):
-        add_rule(site.home, "diet" if read_diet(words) else "never", words)
-    await site.work.begin("run.doing_run", partial(shopping.prepare, site.home, wanted))
-    return done(site)
+    for words in filter(None, map(str.strip, re.split("[,;]", form.never))):
+        is_diet = _LIKE_A_DIET.fullmatch(words) and read_diet(words)
+        add_rule(site.home, "diet" if is_diet else "never", words)
+
+    async def prepare() -> None:
+        mark_used(site.home, (await shopping.prepare(site.home, wanted)).run_id)
+
+    await site.work.begin("run.doing_run", prepare)
+    return site.done()
 
 
 async def resume(request: Request) -> Response:
     site, form = site_of(request), await form_of(request, About)
     await site.work.begin("run.doing_run", partial(shopping.resume, site.home, form.run))
-    return done(site)
+    return site.done()
 
 
 async def sign_in(request: Request) -> Response:
@@ -92,7 +102,7 @@ async def sign_in(request: Request) -> Response:
         await shopping.resume(site.home, form.run)
 
     await site.work.begin("run.doing_sign_in", sign_in_and_carry_on)
-    return done(site)
+    return site.done()
 
 
 async def answer(request: Request) -> Response:
@@ -107,7 +117,7 @@ async def cancel(request: Request) -> Response:
         await site.work.stop()
     else:
         control.cancel(site.home, form.run, by=visitor_of(request).name)
-    return done(site)
+    return site.done()
 
 
 async def approve(request: Request) -> Response:
@@ -119,14 +129,14 @@ async def approve(request: Request) -> Response:
         shown = report(site.home, form.run)
         missed = shown.edits[max(form.version - 1, 0) :]
         return HTMLResponse(render("outdated.html", visitor, shown=shown, missed=missed), 409)
-    return done(site)
+    return site.done()
 
 
 async def other_verdict(request: Request) -> Response:
     site, form = site_of(request), await form_of(request, About)
     doing, verdict = _VERDICTS[request.scope["path"].removeprefix("/do/")]
     await site.work.begin(doing, partial(verdict, site.home, form.run, by=visitor_of(request).name))
-    return done(site)
+    return site.done()
 
 
 _VERDICTS = {

@@ -7,6 +7,8 @@ from cabaz.grocery.review.pack import Choice, Line, ListEntry, Pack
 from cabaz.grocery.text import fold
 from cabaz.messages import Voice
 
+AT_HOME_SHOWN = 8
+"""The likeliest to have run out. The others are one tap away."""
 _UNMATCHED_FIRST = ("not_found", "question", "matched", "kept_out")
 _BROAD_DEPARTMENTS = ("alimentacao", "produtos-frescos")
 
@@ -63,6 +65,7 @@ def sections(pack: Pack, voice: Voice) -> Sections:
     def rest(*sources: str) -> list[Line]:
         return [line for line in pack.lines if line.source in sources and line.pid not in placed]
 
+    at_home = sorted(rest("at_home"), key=lambda line: -(line.probability or 0))
     aisles = defaultdict(list)
     for line in rest("yours", "usual", "substitute", "list"):
         aisles[_aisle(line.product.category, voice)].append(line)
@@ -71,8 +74,8 @@ def sections(pack: Pack, voice: Voice) -> Sections:
         savings=pack.choices_of("budget"),
         shortages=shortages,
         listed=listed,
-        at_home=rest("at_home"),
-        left_out=rest("left_out"),
+        at_home=at_home[:AT_HOME_SHOWN],
+        left_out=at_home[AT_HOME_SHOWN:] + rest("left_out"),
         reminders=rest("reminder"),
         extras=rest("extra"),
         aisles={name: aisles[name] for name in sorted(aisles, key=fold)},

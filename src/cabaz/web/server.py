@@ -28,7 +28,6 @@ from cabaz.web.work import EXPECTED, reason_for
 
 ROUTES = [*live.routes, *editing.routes, *runs.routes, *household.routes]
 """A new page adds its routes here, and its link to `site.NAVIGATION`."""
-LARGEST_REQUEST = 2**20
 _VIRTUAL = ("docker", "br-", "veth", "virbr", "vmnet", "vbox", "utun", "tun", "wg", "vethernet")
 
 
@@ -120,7 +119,6 @@ def _application(site: Site) -> Starlette:
             Mount("/static", StaticFiles(packages=[("cabaz.web", "static")])),
         ],
         exception_handlers=dict.fromkeys((*EXPECTED, HTTPException, Exception), _explain),
-        max_body_size=LARGEST_REQUEST,
     )
     application.state.site = site
     return application

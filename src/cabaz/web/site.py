@@ -1,7 +1,6 @@
 """What every route shares: the household, who is asking, and the templates."""
 
 import asyncio
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, TypeVar
@@ -10,7 +9,7 @@ from urllib.parse import unquote
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from pydantic import BaseModel, ValidationError
 from starlette.requests import Request
-from starlette.responses import HTMLResponse
+from starlette.responses import HTMLResponse, Response
 
 from cabaz.app.home import Home
 from cabaz.grocery.review.pack import Option
@@ -36,17 +35,18 @@ class Site:
     offered: dict[str, Option] = field(default_factory=dict)
     """What searches have shown, by pid, since a browser names a product and never describes it."""
     closing: bool = False
-    _nudged: asyncio.Event = field(default_factory=asyncio.Event)
+    nudged: asyncio.Event = field(default_factory=asyncio.Event)
 
     def nudge(self) -> None:
         """Something has changed: every screen should look now."""
-        self._nudged.set()
-        self._nudged = asyncio.Event()
+        self.nudged.set()
+        self.nudged = asyncio.Event()
 
-    async def pause(self, seconds: float) -> None:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
-                await self._nudged.wait()
+    def done(self) -> Response:
+        """The answer to a request that changed something. The change itself goes by the stream."""
+        self.work.problem = None
+        self.nudge()
+        return Response(status_code=204)
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,14 @@
 """The catalogue's voice, with what only a page needs to say."""
 
+import re
 from collections.abc import Sequence
 from decimal import Decimal
 
+from cabaz.grocery.lists.marks import read_marks
 from cabaz.grocery.products import Product
 from cabaz.grocery.review.edits import Edit, Pick, SetAmount, TakeBack
-from cabaz.grocery.review.pack import Pack
+from cabaz.grocery.review.pack import ListEntry, Pack
+from cabaz.grocery.sizes import unit_price
 from cabaz.grocery.values import Reason
 from cabaz.messages import Voice
 
@@ -21,6 +24,9 @@ class Wording(Voice):
             return self.failure(str(reason.args["code"]), str(reason.args["message"]))
         return super().say(reason)
 
+    def failure(self, code: str, message: str) -> str:
+        return re.sub("`(.+?)`", r"“\1”", super().failure(code, message))
+
     def sentence(self, reason: Reason) -> str:
         text = self.say(reason)
         return text[:1].upper() + text[1:]
@@ -34,10 +40,13 @@ class Wording(Voice):
             return self("web.no_price")
         if product.weighed:
             return f"{self.money(product.price)}/kg"
-        if product.unit_price is None or product.unit_price_basis is None:
+        if not (by_unit := unit_price(product)):
             return self.money(product.price)
-        unit_price = f"{self.money(product.unit_price)}/{product.unit_price_basis}"
-        return f"{self.money(product.price)} · {unit_price}"
+        return f"{self.money(product.price)} · {self.money(by_unit[0])}/{by_unit[1]}"
+
+    def as_written(self, entry: ListEntry) -> str:
+        """Without its tick box or bullet."""
+        return read_marks(entry.text).words or entry.text
 
     def edit(self, edit: Edit, log: Sequence[Edit], pack: Pack | None) -> str:
         """What was done, without who did it."""

@@ -1,6 +1,8 @@
 """`cabaz serve`."""
 
+import signal
 import sys
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -21,7 +23,6 @@ def serve(
 ) -> None:
     """Open the page: start a run, review the cart together, and approve it."""
     import asyncio
-    from contextlib import suppress
 
     with suppress(KeyboardInterrupt):
         asyncio.run(_serve(port, lan))
@@ -35,7 +36,9 @@ async def _serve(port: int, lan: bool) -> None:
     from cabaz.cli.opening import open_in_browser, opened
     from cabaz.web.server import serving
 
-    say, aside = voice(), console(stderr=True)
+    say, aside, stopped = voice(), console(stderr=True), asyncio.Event()
+    with suppress(NotImplementedError):  # on Windows
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stopped.set)
     async with opened() as home, serving(home, port=port, lan=lan) as served:
         print(served.link, flush=True)
         if served.lan_link:
@@ -46,4 +49,4 @@ async def _serve(port: int, lan: bool) -> None:
         aside.print(say("web.serving"))
         if sys.stdin.isatty() and sys.stdout.isatty():
             await open_in_browser(served.link)
-        await asyncio.Event().wait()
+        await stopped.wait()

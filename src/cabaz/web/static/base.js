@@ -1,7 +1,7 @@
 // What every page shares. A button or form with data-do="x" posts its fields to /do/x.
 
 const FIELDS = ["run", "pid", "key", "step", "why", "never", "edit", "version", "question", "rule", "kind"];
-const LARGEST_FILE = 700_000; // once encoded, still within the server's limit
+const TOO_LARGE = 2 ** 20;
 const toaster = document.getElementById("toast");
 let toastTimer;
 let queue = Promise.resolve();
@@ -57,7 +57,7 @@ async function fieldsOf(form, submitter) {
 
 async function base64(file) {
   // Of a larger file, just enough goes for the server to refuse it in its own words.
-  const bytes = new Uint8Array(await file.slice(0, 2 * LARGEST_FILE).arrayBuffer());
+  const bytes = new Uint8Array(await file.slice(0, TOO_LARGE).arrayBuffer());
   return btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
 }
 

@@ -24,7 +24,9 @@ function follow() {
 function show({ seen, parts }) {
   const stage = $("#root").dataset.stage;
   const lastEdit = $(".changes li")?.id;
+  const focused = document.activeElement;
   applyParts(parts);
+  if (focused?.hidden) focused.parentElement.lastElementChild.focus({ preventScroll: true });
   live.dataset.seen = seen;
   offline.hidden = true;
   const edit = $(".changes li");
@@ -36,6 +38,9 @@ function arrive() {
   for (const dialog of document.querySelectorAll("dialog[open]")) dialog.close();
   $("#toast").replaceChildren();
   scrollTo(0, 0);
+  const title = $("#root h1");
+  title.tabIndex = -1;
+  title.focus({ preventScroll: true });
 }
 
 function announce(edit) {
@@ -56,7 +61,7 @@ async function search(where) {
   const turn = ++searches[where];
   if (!words) return place.replaceChildren();
   if (where === "shop") place.replaceChildren(note($("#search").dataset.searching));
-  const reply = await post("search", { words, where });
+  const reply = await post("search", { ...fieldsAround(place), words, where });
   if (turn === searches[where]) place.replaceChildren(reply.ok ? parse(reply.text) : note(reply.text));
 }
 

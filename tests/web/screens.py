@@ -1,0 +1,43 @@
+"""The page as a person sees it."""
+
+from axe_playwright_python.async_playwright import Axe
+
+from cabaz.demo.catalogue import pid_of
+
+LAPTOP = {"viewport": {"width": 1280, "height": 800}, "locale": "en-GB"}
+PHONE = {
+    "viewport": {"width": 390, "height": 844},
+    "locale": "en-GB",
+    "user_agent": "Mozilla/5.0 (Linux; Android) Mobile",
+    "has_touch": True,
+    "color_scheme": "dark",
+}
+
+
+class Screen:
+    def __init__(self, page):
+        self.page = page
+        self.title = page.locator("h1")
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name, exact=True)
+
+    def line(self, key):
+        return self.page.locator(f'.line[data-pid="{pid_of(key)}"]')
+
+    def amount(self, key):
+        return self.line(key).locator("[data-menu]")
+
+    def more(self, key):
+        return self.line(key).locator("[data-step=more]")
+
+    def less(self, key):
+        return self.line(key).locator("[data-step=less]")
+
+    async def is_usable(self):
+        """Nothing serious for axe, and nothing wider than the screen."""
+        found = (await Axe().run(self.page)).response["violations"]
+        serious = [v for v in found if v["impact"] in ("serious", "critical")]
+        assert [(v["id"], v["nodes"][0]["html"]) for v in serious] == []
+        assert await self.page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+        return True

@@ -1,0 +1,139 @@
+"""What the page says and refuses, where no browser is needed to tell."""
+
+import asyncio
+import re
+from pathlib import Path
+
+import pytest
+
+from cabaz import web
+from cabaz.demo.catalogue import pid_of
+from cabaz.demo.server import practice_shop
+from cabaz.grocery.products import Product
+from cabaz.messages import Voice
+from cabaz.runtime import Critical
+from cabaz.web.photos import ShopHost
+
+EGGS = pid_of("eggs")
+
+
+async def page_saying(served, words):
+    async with asyncio.timeout(30), served.client.stream("GET", "/events") as stream:
+        async for line in stream.aiter_lines():
+            if words in line:
+                break
+    return (await served.client.get("/")).text
+
+
+async def test_bad_edits_are_explained_and_change_nothing(we, serve):
+    await we.run()
+    served = await serve(we)
+    for action, fields, words in [
+        ("amount", {"pid": EGGS, "quantity": "a few"}, "as a number"),
+        ("amount", {"pid": EGGS, "quantity": "NaN"}, "between 0 and 99"),
+        ("amount", {"pid": EGGS, "quantity": "1,5"}, "whole packs"),
+        ("amount", {"pid": pid_of("chocolate"), "quantity": "1"}, "not in the review"),
+        ("amount", {"pid": EGGS, "run": "nothing"}, "There is no run"),
+        ("pick", {"key": "list:x", "pid": EGGS}, "no longer on offer"),
+        ("step", {"pid": [EGGS]}, "not understood"),
+    ]:
+        reply = await served.do(action, **fields)
+        assert (reply.status_code, words in reply.text) == (400, True), reply.text
+    assert served.shown.edits == ()
+
+
+async def test_our_own_products_are_found_without_the_shop(we, serve):
+    await we.run()
+    we.store.faults.flaky = 1
+    reply = await (await serve(we)).do("search", words="aroz", where="ours")
+    assert re.findall(r'data-pid="(\w+)"', reply.text) == [pid_of("rice")]
+
+
+async def test_never_words_become_rules_and_a_diet_is_told_apart(we, serve):
+    served = await serve(we)
+    await served.client.post("/do/start", json={"never": "café, sem lactose"})
+    assert "CAFÉ" not in (await page_saying(served, "Approve cart")).partition('id="usual"')[2]
+    rules = {(rule.kind, rule.subject) for rule in served.home.memory.rules()}
+    assert rules == {("never", "café"), ("diet", "lactose-free")}
+
+
+async def test_unread_slots_are_never_called_no_slots(we, serve):
+    we.store.faults.slots_unreadable = True
+    await we.run()
+    page = (await (await serve(we)).client.get("/")).text
+    assert "Could not read slots" in page
+    assert "before delivery" in page
+    assert "Approve cart" in page
+
+
+async def test_an_old_review_offers_a_refresh(we, serve):
+    await we.run()
+    we.clock.advance(25 * 3600)
+    served = await serve(we)
+    assert "over a day old" in (await served.client.get("/")).text
+    await served.do("refresh")
+    assert "over a day old" not in await page_saying(served, "checked the cart with the shop")
+
+
+async def test_a_failed_approval_leaves_a_checklist_and_a_way_back(we, serve):
+    async def changed_site():
+        raise Critical("wrong_page", "Not the cart.")
+
+    await we.run()
+    await we.set("eggs", 5)
+    we.shop.read_cart = changed_site
+    served = await serve(we)
+    await served.do("approve", version=served.shown.version)
+
+    page = await page_saying(served, "This step failed")
+    assert "5 wanted, 2 in the cart" in page
+    assert f'/{EGGS}.html"' in page
+    await served.do("cancel")
+    assert "Approve cart" in (await served.client.get("/")).text
+
+
+async def test_a_refusal_that_comes_late_is_shown(we, serve):
+    await we.run()
+    we.store.place_order()
+    served = await serve(we)
+    await served.do("approve", version=served.shown.version)
+    assert "The last cart was bought" in await page_saying(served, "can no longer be approved")
+
+
+async def test_only_the_photos_of_shown_products_are_relayed(we, serve):
+    for key, image in ("eggs", f"/dw/image/{EGGS}.svg"), ("rice", "/pt/"):
+        we.store.products[pid_of(key)] = we.store.products[pid_of(key)].but(image=image)
+    await we.run()
+    with practice_shop(we.store) as shop:
+        we.shop.cart_url = f"{shop.url}/pt/carrinho-compras"
+        client = (await serve(we)).client
+        photo = await client.get(f"/photo/{EGGS}")
+        assert photo.headers["content-type"].startswith("image/svg+xml")
+        assert "sandbox" in photo.headers["content-security-policy"]
+        assert (await client.get(f"/photo/{pid_of('rice')}")).status_code == 404
+        assert (await client.get(f"/photo/{pid_of('chocolate')}")).status_code == 404
+
+
+@pytest.mark.parametrize(
+    ("given", "shown"),
+    [
+        ("https://shop.example/a.jpg?w=1", "https://shop.example/a.jpg?w=1"),
+        ("/a.jpg", "https://shop.example/a.jpg"),
+        ("https://other.example/a.jpg", None),
+        ("//other.example/a.jpg", None),
+        ("https://shop.example@other.example/a.jpg", None),
+        ("javascript:alert(1)", None),
+        ("http://[", None),
+    ],
+)
+def test_links_and_photos_lead_only_to_the_shop(given, shown):
+    shop = ShopHost("https://shop.example/cart")
+    assert shop.link(given) == shop.photo(Product(pid="1", name="x", image=given)) == shown
+
+
+def test_every_sentence_that_the_page_names_exists():
+    sources = [p for p in Path(web.__file__).parent.rglob("*") if p.suffix in (".py", ".html")]
+    text = "".join(path.read_text("utf-8") for path in sources)
+    codes = set(re.findall(r"""["'](web\.\w*[a-z])["']""", text)) - {"web.failure"}
+    assert len(codes) > 100
+    assert [code for code in codes if not Voice("pt").knows(code)] == []
