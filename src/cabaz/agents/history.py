@@ -14,8 +14,8 @@ BOUGHT = "cart_was_bought"
 
 
 def last_order(summaries: list[OrderSummary]) -> str | None:
-    placed = [summary for summary in summaries if summary.status != "cancelled"]
-    return max(placed, key=lambda summary: summary.placed_at).id if placed else None
+    """Even a cancelled order took the cart with it."""
+    return max(summaries, key=lambda summary: summary.placed_at).id if summaries else None
 
 
 @sequence

@@ -28,6 +28,7 @@ from cabaz.display.review import review
 from cabaz.runtime import Failure
 
 Action = Callable[[Home, Watcher], Awaitable[Report]]
+MOST_ROUNDS_OF_HELP = 4
 EXIT_CODES = {
     **dict.fromkeys(("failed", "cancelled", "budget-exhausted"), FAILED),
     **dict.fromkeys(("waiting", "paused", "interrupted"), WAITING),
@@ -40,7 +41,9 @@ def attend(action: Action, *, as_json: bool, page: bool = False) -> None:
 
     async def work(home: Home) -> Report:
         shown = await _watched(home, action)
-        while person_is_here and shown.status == "waiting" and await _helped(home, shown):
+        for _ in range(MOST_ROUNDS_OF_HELP if person_is_here else 0):
+            if shown.status != "waiting" or not await _helped(home, shown):
+                break
             shown = await _watched(home, lambda home, watch: shopping.resume(home, None, watch))
         show(shown, as_json=as_json)
         if page and person_is_here and shown.status == AWAITING_APPROVAL:
@@ -62,8 +65,12 @@ def show(shown: Report, *, as_json: bool) -> None:
 
 
 async def _watched(home: Home, action: Action) -> Report:
-    with live_progress(console(stderr=True), voice()) as watch:
-        return await action(home, watch)
+    try:
+        with live_progress(console(stderr=True), voice()) as watch:
+            return await action(home, watch)
+    except asyncio.CancelledError:
+        console(stderr=True).print(voice()("show.interrupted"))
+        raise
 
 
 async def _helped(home: Home, shown: Report) -> bool:

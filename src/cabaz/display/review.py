@@ -4,21 +4,16 @@ from collections.abc import Iterable, Iterator
 from decimal import Decimal
 
 from rich.console import Group, RenderableType
-from rich.constrain import Constrain
-from rich.padding import Padding
-from rich.table import Column, Table
 from rich.text import Text
 
 from cabaz.agents.state import AWAITING_APPROVAL
 from cabaz.app.control import question_in_words
 from cabaz.app.report import Report
+from cabaz.display.rows import Row, Rows
 from cabaz.grocery.products import Product
 from cabaz.grocery.review.pack import Choice, Line, Pack
 from cabaz.grocery.values import Reason
 from cabaz.messages import Voice, plain
-
-Row = tuple[str, str, str]
-"""An amount, what it is with why on a second line, and a price."""
 
 
 def review(report: Report, voice: Voice) -> RenderableType:
@@ -119,34 +114,31 @@ def _line(line: Line, voice: Voice) -> Row:
         why.append(voice("show.price_rose", usual=line.usual_price))
     if line.real_promotion:
         why.append(voice("show.promotion", was=line.product.list_price))
-    what = _two_lines(line.product.name, "; ".join(why))
     if not line.quantity:
-        return "", what, ""
-    return amount(line.product, line.quantity, voice), what, voice.money(line.cost)
+        return Row("", line.product.name, "; ".join(why))
+    how_many = amount(line.product, line.quantity, voice)
+    return Row(how_many, line.product.name, "; ".join(why), voice.money(line.cost))
 
 
 def _choice(choice: Choice, voice: Voice) -> Iterator[Row]:
-    about, picked = choice.about, choice.picked
-    question = voice.say(choice.question)
+    about, picked, question = choice.about, choice.picked, voice.say(choice.question)
     if about is None:
-        yield "?", _two_lines(f"“{choice.subject}”", question), ""
-    elif choice.kind == "substitute":
-        yield (
-            amount(about.product, about.quantity, voice),
-            _two_lines(about.product.name, "" if picked else question),
-            "",
-        )
+        yield Row("?", f"“{choice.subject}”", question)
     else:
-        state = voice("show.is_in" if choice.pick == choice.subject else "show.is_out")
-        what = _two_lines(about.product.name, f"{state}: {question}")
-        yield amount(about.product, about.quantity, voice), what, voice.money(choice.stake)
-        return
+        row = Row(amount(about.product, about.quantity, voice), about.product.name)
+        if choice.kind != "substitute":
+            state = voice("show.is_in" if choice.pick == choice.subject else "show.is_out")
+            yield row._replace(why=f"{state}: {question}", price=voice.money(choice.stake))
+            return
+        yield row if picked else row._replace(why=question)
     for option in [picked] if picked else choice.options:
-        name = f"{amount(option.product, option.quantity, voice)} {option.product.name}"
         difference = option.cost_difference
-        price = f"{'+' * (difference > 0)}{voice.money(difference)}" if difference else ""
-        why = voice.say(option.reason) if option.reason else ""
-        yield "→" if picked else "·", _two_lines(name, why), price
+        yield Row(
+            "→" if picked else "·",
+            f"{amount(option.product, option.quantity, voice)} {option.product.name}",
+            voice.say(option.reason) if option.reason else "",
+            f"{'+' * (difference > 0)}{voice.money(difference)}" if difference else "",
+        )
 
 
 def _entries(pack: Pack, voice: Voice) -> Iterator[Row]:
@@ -155,25 +147,23 @@ def _entries(pack: Pack, voice: Voice) -> Iterator[Row]:
         choice = pack.choice(entry.choice_key)
         line = pack.line(entry.pid or (choice and choice.pick) or "")
         if line is None:
-            yield marks[entry.outcome], _two_lines(entry.text, voice.say(entry.reason)), ""
+            yield Row(marks[entry.outcome], entry.text, voice.say(entry.reason))
         elif line.quantity:
             found = f"{amount(line.product, line.quantity, voice)} {line.product.name}"
-            yield "✓", _two_lines(entry.text, f"{found}; {voice.say(entry.reason)}"), ""
+            yield Row("✓", f"{entry.text} → {found}", voice.say(entry.reason))
         else:
-            yield "✗", _two_lines(entry.text, f"{line.product.name}; {voice.say(line.reason)}"), ""
+            yield Row("✗", f"{entry.text} → {line.product.name}", voice.say(line.reason))
     if pack.ticked:
-        yield "", _two_lines(voice("show.ticked", lines=pack.ticked), ""), ""
+        yield Row("", voice("show.ticked", lines=pack.ticked))
 
 
 def _slots(pack: Pack, voice: Voice) -> Iterator[RenderableType]:
     rows = []
     for ranked in pack.slots.best if pack.slots else ():
         when = voice("show.slot", start=ranked.slot.start, end=ranked.slot.end)
-        rows.append(
-            ("", _two_lines(when, voice.say(ranked.reason)), voice.money(ranked.slot.price))
-        )
+        rows.append(Row("", when, voice.say(ranked.reason), voice.money(ranked.slot.price)))
     if pack.slots and pack.slots.note:
-        rows.append(("!", _two_lines(voice.say(pack.slots.note), ""), ""))
+        rows.append(Row("!", voice.say(pack.slots.note)))
     return _section(voice("show.slots"), rows)
 
 
@@ -185,30 +175,12 @@ def _warnings(warnings: Iterable[Reason], voice: Voice) -> Iterator[RenderableTy
 
 
 def _section(title: str, rows: list[Row]) -> Iterator[RenderableType]:
-    if not rows:
-        return
-    table = Table.grid(
-        Column(justify="right", min_width=6, no_wrap=True),
-        Column(ratio=1, overflow="fold"),
-        Column(justify="right", no_wrap=True),
-        padding=(0, 1),
-        expand=True,
-    )
-    for quantity, what, price in rows:
-        name, _, why = what.partition("\n")
-        table.add_row(
-            Text(quantity), Text.assemble(name, (f"\n{why}" if why else "", "dim")), Text(price)
-        )
-    yield Padding(Text(title, "bold cyan"), (1, 0, 0, 0))
-    yield Constrain(table, 100)
+    if rows:
+        yield from (Text(), Text(title, "bold cyan"), Rows(rows))
 
 
 def amount(product: Product, quantity: Decimal, voice: Voice) -> str:
     return f"{voice.number(quantity)} {'kg' if product.weighed else '×'}"
-
-
-def _two_lines(what: str, why: str) -> str:
-    return f"{plain(what)}\n{plain(why)}"
 
 
 def _text(sentence: str, style: str = "") -> Text:
