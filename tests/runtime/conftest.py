@@ -5,9 +5,9 @@ from cabaz.runtime.testing import FakeClock
 
 
 @pytest.fixture
-def target(tmp_path):
+def target(tmp_path, database_url):
     """Where the journal lives. No other fixture knows."""
-    return tmp_path / "runs.db"
+    return database_url or tmp_path / "runs.db"
 
 
 @pytest.fixture

@@ -3,8 +3,8 @@
 import asyncio
 import secrets
 import shutil
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import replace
 
 from cabaz.agents.coordinator import shopping
@@ -14,8 +14,10 @@ from cabaz.app.report import UNFINISHED, Report, latest_run_id, report
 from cabaz.app.settings import Settings, load_settings
 from cabaz.app.shopping import record_run
 from cabaz.app.verdicts import Watcher, drive_follow_up
+from cabaz.grocery.shop import Shop
 from cabaz.grocery.values import BadInput, Refused
-from cabaz.runtime import Failure, Run
+from cabaz.messages import Voice
+from cabaz.runtime import Failure, Run, Transient
 from cabaz.runtime.temporal import Cluster, Turn
 
 OnTurn = Callable[[Turn, str | Failure], None]
@@ -65,25 +67,32 @@ async def wait_for_workers(home: Home, handed: Report, watch: Watcher) -> Report
         await asyncio.sleep(0.2)
 
 
-async def drive(turn: Turn, tell: OnTurn) -> Run:
+async def drive(turn: Turn, tell: OnTurn, shop: Shop | None = None) -> Run:
     """What a worker does with its turn, under that household's own settings and secrets."""
-    # A frozen worker's browser would keep a shared profile locked. The sign-in is stored apart.
-    profile = f"profile-{secrets.token_hex(4)}"
-    settings = replace(
-        load_settings(turn.household), database_url=turn.database_url, profile=profile
-    )
     try:
-        async with open_home(settings) as home:
-            # While someone else is at the shop, the run is left to a later turn.
-            with suppress(Refused):
+        async with _opened(turn, shop) as home:
+            with suppress(Refused):  # Someone else is at the shop, so a later turn will do.
                 if _is_due(home, turn):
                     await _carry_on(home, turn, tell)
             return home.runtime.get(turn.run)
     except Failure as failure:
         tell(turn, failure)
         raise
-    finally:
-        shutil.rmtree(settings.shop_folder / profile, ignore_errors=True)
+
+
+@asynccontextmanager
+async def _opened(turn: Turn, shop: Shop | None) -> AsyncIterator[Home]:
+    # A frozen worker's browser would keep a shared profile locked. The sign-in is stored apart.
+    profile = f"profile-{secrets.token_hex(4)}"
+    async with AsyncExitStack() as stack:
+        try:
+            settings = load_settings(turn.household)
+            settings = replace(settings, database_url=turn.database_url, profile=profile)
+            stack.callback(shutil.rmtree, settings.shop_folder / profile, ignore_errors=True)
+            home = await stack.enter_async_context(open_home(settings, shop))
+        except BadInput as error:  # This worker's settings are wrong. Another's may be right.
+            raise Transient(error.reason.code, Voice("en").say(error.reason)) from None
+        yield home
 
 
 def _is_due(home: Home, turn: Turn) -> bool:

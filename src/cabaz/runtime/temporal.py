@@ -6,6 +6,7 @@ households and runs, statuses and error codes; everything else stays in PostgreS
 
 import asyncio
 import hashlib
+import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, closing
 from dataclasses import dataclass
@@ -18,7 +19,7 @@ from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 from temporalio.service import RPCError
 from temporalio.worker import PollerBehaviorSimpleMaximum, Worker
 
-from cabaz.runtime._errors import Critical, Failure
+from cabaz.runtime._errors import Critical, Failure, Transient
 from cabaz.runtime._postgres import Postgres
 from cabaz.runtime._runtime import Runtime
 from cabaz.runtime._values import GOING, Run
@@ -28,6 +29,8 @@ __all__ = ["Cluster", "Turn"]
 
 HEARTBEAT = timedelta(seconds=1)
 PATIENCE = timedelta(seconds=10)
+PASSING = ("storage_", "run_busy", "run_taken")
+logger = logging.getLogger("cabaz.runtime")
 
 
 @dataclass(frozen=True)
@@ -92,7 +95,7 @@ class Cluster:
     async def working(self, drive: Drive, *, at_once: int) -> AsyncIterator[None]:
         """Be a worker. On leaving, the runs in hand stop between steps and go to another one.
 
-        `drive` is tried again whatever it raises, except for a `Failure` that is not the storage's.
+        `drive` is tried again whatever it raises, except for a `Failure` that would only repeat.
         """
 
         @activity.defn(name=DRIVE)
@@ -102,10 +105,12 @@ class Cluster:
                 url = await self._take_over(job)
                 return _outcome(await drive(Turn(job.household, job.run, url, job.resume_after)))
             except Failure as failure:
-                if not failure.code.startswith(("storage_", "run_busy", "run_taken")):
-                    return Outcome(failure.code)
-                benign = ApplicationErrorCategory.BENIGN
-                raise ApplicationError(failure.code, category=benign) from None
+                if isinstance(failure, Transient) or failure.code.startswith(PASSING):
+                    raise _try_again(failure.code) from None
+                return Outcome(failure.code)
+            except Exception:
+                logger.exception("A turn at run %s failed", job.run)
+                raise _try_again("unexpected") from None
             finally:
                 beating.cancel()
 
@@ -158,6 +163,11 @@ async def _beat() -> None:
 def _outcome(run: Run) -> Outcome:
     wake_at = run.wake_at.timestamp() if run.wake_at else None
     return Outcome(run.status, going=run.status in (*GOING, "interrupted"), wake_at=wake_at)
+
+
+def _try_again(code: str) -> ApplicationError:
+    """Only the code: an error's own words could carry a household's data to Temporal."""
+    return ApplicationError(code, category=ApplicationErrorCategory.BENIGN)
 
 
 def _unreachable(address: str) -> Critical:
