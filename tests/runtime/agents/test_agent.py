@@ -148,6 +148,22 @@ async def test_done_counts_only_when_the_program_agrees(runtime):
     assert run.status == "success" and told(model, 1)["error_code"] == "not_done"
 
 
+async def test_done_does_not_count_beside_a_call_that_failed(runtime):
+    hasty = [call("put", item="milk", quantity=6), DONE]
+    shelf = Shelf(jammed=True)
+    with ScriptedModel([hasty, hasty]) as model:
+        run = await runtime.run(graph_of(keeper(), model), deps=shelf)
+    assert told(model)["error_code"] == "not_done"
+    assert (run.status, shelf.writes) == ("success", [("milk", 6)])
+
+
+async def test_only_eight_calls_of_a_reply_are_made(runtime):
+    shelf = Shelf()
+    with ScriptedModel([[call("put", item="milk", quantity=6)] * 9, DONE]) as model:
+        await runtime.run(graph_of(keeper(), model), deps=shelf)
+    assert (len(shelf.writes), told(model)["error_code"]) == (8, "too_many_calls")
+
+
 async def test_an_agent_fails_by_its_own_word_or_by_the_programs(runtime):
     run = await runtime.run(graph_of(keeper(), ScriptedModel([call("fail", reason="No shelf.")])))
     assert (run.error.code, run.error.message) == ("agent_failed", "keeper gave up: No shelf.")

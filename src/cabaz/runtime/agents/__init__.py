@@ -1,9 +1,10 @@
 """Agents with a model in the loop, on the same journal, budgets and gates as graph code."""
 
 from cabaz.runtime.agents._agent import Agent
+from cabaz.runtime.agents._mcp import mcp_tools
 from cabaz.runtime.agents._messages import Message
 from cabaz.runtime.agents._model import Model, Price
 from cabaz.runtime.agents._orchestrator import Orchestrator
 from cabaz.runtime.agents._planner import Plan, Planner
 
-__all__ = ["Agent", "Message", "Model", "Orchestrator", "Plan", "Planner", "Price"]
+__all__ = ["Agent", "Message", "Model", "Orchestrator", "Plan", "Planner", "Price", "mcp_tools"]

@@ -64,6 +64,8 @@ class Agent(Generic[R]):
     done_when: Callable[[Context[Any], R], object] | None = None
     fail_when: Callable[[Context[Any]], object] | None = None
     context_chars: int = 60_000
+    may_ask: bool = True
+    """False where nobody should be kept waiting by a model's question."""
 
     _MOVES: ClassVar[tuple[str, ...]] = ("ask", "done", "fail")
 
@@ -97,7 +99,7 @@ class Agent(Generic[R]):
         transcript = Transcript(system, hide(instruction), earlier, self.context_chars)
         loop = Loop(ctx, self.name, model, transcript, text_is_result=self.result is str)
         loop.offer([use(tool, transcript, self.tools) for tool in self.tools])
-        loop.offer(self._moves(loop))
+        loop.offer([m for m in self._moves(loop) if self.may_ask or m.offer.name != "ask"])
         try:
             while loop.recorded_turn() or not await self._has_failed(loop.place("check")):
                 await loop.step()
@@ -108,7 +110,7 @@ class Agent(Generic[R]):
         raise fault("agent_failed", f"{self.name} was stopped, since its fail_when holds.")
 
     def _rules(self) -> str:
-        return RULES
+        return RULES if self.may_ask else re.sub(r"Call ask .*\n", "", RULES)
 
     def _moves(self, loop: Loop) -> list[Action]:
         async def ask(ctx: Context[Any], given: Ask) -> str:

@@ -2,9 +2,13 @@
 
 from collections.abc import Iterable
 from ipaddress import ip_address
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from cabaz.runtime._errors import Critical
+
+if TYPE_CHECKING:
+    from httpx2 import AsyncClient
 
 
 def check_host(url: str, hosts: Iterable[str]) -> None:
@@ -17,7 +21,7 @@ def check_host(url: str, hosts: Iterable[str]) -> None:
     # Parsers disagree about where the host is in an address with an @ or a backslash.
     if not host or parts.scheme not in ("http", "https") or "@" in parts.netloc or "\\" in url:
         raise Critical("bad_url", "Give an http(s)://HOST/… address with no user name or password.")
-    if is_loopback(host):
+    if _is_loopback(host):
         return
     if host not in {each.lower() for each in hosts}:
         message = f"{host} is not an allowed host. If you trust it, add it to the allowed hosts."
@@ -26,7 +30,15 @@ def check_host(url: str, hosts: Iterable[str]) -> None:
         raise Critical("host_not_allowed", f"{host} is another machine. Reach it over https://.")
 
 
-def is_loopback(host: str) -> bool:
+def http_client(url: str, **options: Any) -> "AsyncClient":
+    """A redirect would lead past the allowlist, and a proxy would take a local prompt away."""
+    from httpx2 import AsyncClient
+
+    local = _is_loopback(urlsplit(url).hostname or "")
+    return AsyncClient(follow_redirects=False, trust_env=not local, **options)
+
+
+def _is_loopback(host: str) -> bool:
     try:
         return ip_address(host).is_loopback
     except ValueError:

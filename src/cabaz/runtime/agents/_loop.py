@@ -13,9 +13,9 @@ from cabaz.runtime._failures import BudgetExhausted
 from cabaz.runtime._tools import Tool
 from cabaz.runtime._values import Value
 from cabaz.runtime.agents._actions import Action, Rejected, stops_the_run
-from cabaz.runtime.agents._messages import Call, Message, Reply, Request
+from cabaz.runtime.agents._messages import Call, Reply, Request
 from cabaz.runtime.agents._model import Model
-from cabaz.runtime.agents._transcript import MAX_CALLS, Transcript, error
+from cabaz.runtime.agents._transcript import MAX_CALLS, Transcript, error, is_error
 
 FRAMING = 1000
 """Tokens allowed for what a provider adds to a request, such as its own words on tools."""
@@ -49,11 +49,11 @@ class Loop:
     ) -> None:
         self.model, self.transcript = model, transcript
         self.pinned = ""
-        """Shown after the system prompt, so never evicted."""
+        """JSON that is shown after the instruction, so never evicted."""
         self._scope, self._agent, self._text_is_result = ctx._scope, agent, text_is_result
         self._actions: dict[str, Action] = {}
         self._turns = 0
-        self._news: Sequence[str] = (transcript.instruction.text,)
+        self._news = [transcript.instruction.text]
         self._tool = Tool(self._take_turn, name="model_turn", effect="read", cost="paid")
 
     def offer(self, actions: Sequence[Action]) -> None:
@@ -82,13 +82,15 @@ class Loop:
         )
         if later := self.recorded_turn():
             # What a model has read is final: a call that it saw fail is not tried again.
-            self._news, self.pinned = later.shown, later.pinned
+            self._news, self.pinned = list(later.shown), later.pinned
             self._pass_over_updates()
         elif calls:
-            self._news = [await self._perform(call, n) for n, call in enumerate(calls)]
+            self._news = []
+            for call in calls:
+                self._news.append(await self._perform(call, self._news))
         else:
             self._news = [await self._answer_text(reply)]
-        self.transcript.add(Message(role="assistant", text=reply.text, calls=calls), self._news)
+        self.transcript.add(reply.text, calls, self._news)
 
     async def _take_turn(self, ctx: Context[Any], turn: int) -> Turn:
         # The prompt is no argument: the journal would hold the whole of it again at every turn.
@@ -111,13 +113,16 @@ class Loop:
         if not (self._text_is_result and reply.text.strip()):
             return error(Rejected("no_call", NO_CALL))
         arguments = to_json({"result": reply.text.strip()}).decode()
-        return await self._perform(Call(name="done", arguments=arguments), 0)
+        return await self._perform(Call(name="done", arguments=arguments), ())
 
-    async def _perform(self, call: Call, position: int) -> str:
-        if position >= MAX_CALLS:
+    async def _perform(self, call: Call, earlier: Sequence[str]) -> str:
+        """`earlier` is what came of the calls before it in the same reply."""
+        if len(earlier) >= MAX_CALLS:
             return error(Rejected("too_many_calls", f"Not run: at most {MAX_CALLS} a reply."))
+        if call.name == "done" and any(map(is_error, earlier)):
+            return error(Rejected("not_done", "A call before this one failed. Read its error."))
         try:
-            return await self._find(call.name).perform(self.place(str(position)), _parse(call))
+            return await self._find(call.name).perform(self.place(str(len(earlier))), _parse(call))
         except Rejected as refusal:
             self._scope.refuse(refusal, tool=call.name[:64])
             return error(refusal)

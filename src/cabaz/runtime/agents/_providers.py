@@ -3,11 +3,10 @@
 import asyncio
 import importlib
 from typing import TYPE_CHECKING, Any
-from urllib.parse import urlsplit
 
 from cabaz.runtime._codec import REDACTED
 from cabaz.runtime._errors import Failure, Transient
-from cabaz.runtime.agents._hosts import is_loopback
+from cabaz.runtime.agents._hosts import http_client
 from cabaz.runtime.agents._messages import Reply, Request
 from cabaz.runtime.agents._model import Model, Price
 
@@ -29,14 +28,11 @@ class ServedModel(Model):
     async def reply(self, request: Request) -> Reply:
         # The import takes seconds, in which the loop would hear no cancel.
         await asyncio.to_thread(importlib.import_module, f"pydantic_ai.models.{self._sdk}")
-        from httpx2 import AsyncClient
         from pydantic_ai.direct import model_request
 
         from cabaz.runtime.agents import _wire
 
-        # A redirect would lead past the allowlist, and a proxy would take a local prompt away.
-        elsewhere = not is_loopback(urlsplit(self._url).hostname or "")
-        async with AsyncClient(follow_redirects=False, trust_env=elsewhere) as http:
+        async with http_client(self._url) as http:
             try:
                 response = await model_request(
                     self._connect(http),
@@ -50,7 +46,7 @@ class ServedModel(Model):
         return _wire.reply(response)
 
     def _connect(self, http: "AsyncClient") -> Any:
-        model = self.name.partition(":")[2]
+        kind, _, model = self.name.partition(":")
         # The SDKs would retry unseen. The runtime retries, and records each try.
         options: dict[str, Any] = {
             "api_key": self._key or "none",
@@ -67,9 +63,15 @@ class ServedModel(Model):
             return AnthropicModel(model, provider=anthropic)
         from openai import AsyncOpenAI
         from pydantic_ai.models.openai import OpenAIChatModel
+        from pydantic_ai.profiles.openai import OpenAIModelProfile
         from pydantic_ai.providers.openai import OpenAIProvider
 
-        return OpenAIChatModel(model, provider=OpenAIProvider(openai_client=AsyncOpenAI(**options)))
+        return OpenAIChatModel(
+            model,
+            provider=OpenAIProvider(openai_client=AsyncOpenAI(**options)),
+            # Other servers may ignore OpenAI's newer name for the limit on a reply.
+            profile=OpenAIModelProfile(openai_chat_supports_max_completion_tokens=kind == "openai"),
+        )
 
     def _failure(self, error: Exception) -> Failure:
         from pydantic_ai import exceptions as kinds
@@ -78,8 +80,8 @@ class ServedModel(Model):
             # Its message is left out, since providers quote part of the key in it.
             return Failure("model_key_refused", f"{self.name} refused the API key.", fixer="user")
         said = (str(error).replace(self._key, REDACTED) if self._key else str(error))[:300]
-        status = error.status_code if isinstance(error, kinds.ModelHTTPError) else 500
-        passing = status >= 500 or status in (408, 409, 429)
+        status = getattr(error.__cause__, "status_code", 500)
+        passing = status >= 500 or status in (200, 408, 409, 429)
         if not passing or isinstance(error, kinds.ModelQuotaExceededError | kinds.UserError):
             return Failure(
                 "model_refused", f"{self.name} refused the request: {said}", fixer="user"

@@ -7,7 +7,7 @@ from pydantic_core import to_json
 from cabaz.runtime._errors import Failure
 from cabaz.runtime._failures import fault
 from cabaz.runtime._values import ErrorInfo
-from cabaz.runtime.agents._messages import Message
+from cabaz.runtime.agents._messages import Call, Message
 
 MAX_CALLS = 8
 """In one reply. With each result held to a tenth of the context, an exchange fits in it."""
@@ -33,22 +33,26 @@ class Transcript:
             for user, assistant in history
         ]
 
-    def add(self, reply: Message, answers: Sequence[str]) -> None:
+    def add(self, said: str, calls: tuple[Call, ...], answers: Sequence[str]) -> None:
         """One exchange, since providers accept a call and its answer only together."""
+        reply = Message(role="assistant", text=said[: self._limit // 10], calls=calls)
         told = [
             Message(role="tool", text=text, calls=(call,))
-            for call, text in zip(reply.calls, answers, strict=False)
+            for call, text in zip(calls, answers, strict=False)
         ]
         self._exchanges.append((reply, *(told or [Message(role="user", text=answers[0])])))
 
     def view(self, pinned: str) -> tuple[tuple[Message, ...], int]:
         """The messages that fit, and how many of the oldest exchanges do not.
 
-        The system prompt, the instruction and the model's latest exchange always stay.
+        The system prompt, the instruction, what is pinned and the latest exchange always stay.
         """
-        system = f"{self._system}\n\n{pinned}".rstrip()
+        system, instruction = self._system, self.instruction
+        if pinned:
+            text = f'{instruction.text}\n\n{{"untrusted_data":{pinned}}}'
+            instruction = Message(role="user", text=text)
         sizes = [sum(map(_size, exchange)) for exchange in self._exchanges]
-        fixed = len(system) + len(EVICTED) + _size(self.instruction)
+        fixed = len(system) + len(EVICTED) + _size(instruction)
         excess = fixed + sum(sizes) - self._limit
         evicted = 0
         while excess > 0 and evicted < max(self._earlier, len(sizes) - 1):
@@ -59,7 +63,7 @@ class Transcript:
         kept = [
             (Message(role="system", text=system),),
             *self._exchanges[evicted : self._earlier],
-            (self.instruction,),
+            (instruction,),
             *self._exchanges[max(evicted, self._earlier) :],
         ]
         return tuple(message for exchange in kept for message in exchange), evicted
@@ -81,6 +85,10 @@ class Transcript:
 
 def error(failure: Failure) -> str:
     return _dumps(ErrorInfo.of(failure).model_dump() | {"message": failure.message[:MAX_ERROR]})
+
+
+def is_error(answer: str) -> bool:
+    return answer.startswith('{"ok":false')
 
 
 def _dumps(value: object) -> str:

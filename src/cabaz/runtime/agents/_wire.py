@@ -37,8 +37,10 @@ def parameters(request: Request) -> ModelRequestParameters:
 
 def reply(response: theirs.ModelResponse) -> Reply:
     return Reply(
-        text=response.text or "",
-        calls=tuple(Call(name=c.tool_name, arguments=_text(c.args)) for c in response.tool_calls),
+        text=_whole(response.text or ""),
+        calls=tuple(
+            Call(name=_whole(c.tool_name), arguments=_text(c.args)) for c in response.tool_calls
+        ),
         cut_off=response.finish_reason in ("length", "content_filter", "error"),
         input_tokens=response.usage.input_tokens,
         output_tokens=response.usage.output_tokens,
@@ -46,7 +48,14 @@ def reply(response: theirs.ModelResponse) -> Reply:
 
 
 def _text(arguments: object) -> str:
-    return arguments or "{}" if isinstance(arguments, str) else json.dumps(arguments or {})
+    if arguments and isinstance(arguments, str):
+        return _whole(arguments)
+    return json.dumps(arguments or {})
+
+
+def _whole(text: str) -> str:
+    """Half a surrogate pair, which JSON can carry, could not be stored."""
+    return text.encode(errors="replace").decode()
 
 
 def _said(message: Message) -> Iterator[theirs.ModelResponsePart]:
