@@ -107,7 +107,8 @@ def cpu_of_ending(stack):
 
 def main():
     with ExitStack() as postgres, ExitStack() as temporal, ExitStack() as workers:
-        url = postgres.enter_context(servers.postgres(f"max_connections={2 * RUNS + 50}"))
+        server = postgres.enter_context(servers.postgres(f"max_connections={2 * RUNS + 50}"))
+        url = postgres.enter_context(servers.fresh_database(server))
         os.environ |= {
             "CABAZ_HOME": postgres.enter_context(TemporaryDirectory()),
             "CABAZ_SHOP_URL": "http://127.0.0.1:9",
@@ -134,10 +135,8 @@ def main():
     print(f"lost or wrong: {RUNS - counts['right']} of {RUNS} (target 0)")
     print(f"under way at once: {peak}; taken over: {counts['taken over']}")
     print(f"{RUNS / seconds:.1f} runs/s, {counts['entries'] / seconds:.0f} journal entries/s")
-    print(f"one at a time, without Temporal: {1 / on_postgres:.1f} runs/s on PostgreSQL,", end=" ")
-    print(
-        f"{1 / on_files:.1f} on SQLite; the cluster is {RUNS / seconds * on_postgres:.2f}x the first"
-    )
+    print(f"one at a time on PostgreSQL, without Temporal: {1 / on_postgres:.1f} runs/s")
+    print(f"one at a time on SQLite: {1 / on_files:.1f} runs/s")
     shares = ", ".join(f"{name} {used:.0f}" for name, used in cpu.items())
     print(f"CPU seconds, set-up included: {shares}; {seconds:.0f} s on {os.cpu_count()} cores")
     return int(counts["right"] != RUNS)

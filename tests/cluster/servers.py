@@ -1,4 +1,4 @@
-"""A real PostgreSQL and Temporal's development server, on loopback, for as long as a block lasts."""
+"""A real PostgreSQL and Temporal's development server, on loopback, for the length of a block."""
 
 import os
 import secrets
