@@ -4,6 +4,7 @@ import asyncio
 from datetime import timedelta
 
 from cabaz.agents import (
+    advisor,
     briefing,
     cart_builder,
     history,
@@ -13,6 +14,7 @@ from cabaz.agents import (
     substitution,
     tools,
 )
+from cabaz.agents.advisor import Advice
 from cabaz.agents.cart_builder import Scanned
 from cabaz.agents.state import (
     AWAITING_APPROVAL,
@@ -33,7 +35,7 @@ from cabaz.grocery.slots import SlotAdvice
 from cabaz.grocery.text import fold
 from cabaz.grocery.values import LISBON, Reason, reason
 from cabaz.household.memory import Proposal
-from cabaz.runtime import Budget, Graph
+from cabaz.runtime import Budget, Graph, Retry
 
 shopping = Graph(
     "shopping",
@@ -135,14 +137,36 @@ async def scout_slots(ctx: Shopping) -> SlotAdvice:
     return await slot_scout.scout(ctx, ctx.input.slot)
 
 
-def _assembled(ctx: Shopping) -> Pack:
+def _with_stand_ins(ctx: Shopping) -> Pack:
     scanned = ctx.result(scan_availability)
     stand_ins = ctx.result_or(substitute, map(substitution.unsearched, scanned.sold_out))
-    return scanned.pack.with_choices(stand_ins).but(slots=ctx.result_or(scout_slots, None))
+    return scanned.pack.with_choices(stand_ins)
+
+
+def _hard_cases(ctx: Shopping) -> list[advisor.Case]:
+    return advisor.hard_cases(ctx, _with_stand_ins(ctx), ctx.result(scan_availability).sold_out)
 
 
 @shopping.task(
-    after=[substitute, scout_slots],
+    after=[substitute],
+    when=lambda ctx: bool(ctx.deps.model and _hard_cases(ctx)),
+    optional=True,
+    role="advisor",
+    uses=BROWSER,
+    timeout=240,
+    retry=Retry(attempts=1),
+)
+async def advise(ctx: Shopping) -> Advice:
+    return await advisor.advise(ctx, _hard_cases(ctx), shopping.budget)
+
+
+def _assembled(ctx: Shopping) -> Pack:
+    pack = ctx.result_or(advise, Advice()).applied_to(_with_stand_ins(ctx))
+    return pack.but(slots=ctx.result_or(scout_slots, None))
+
+
+@shopping.task(
+    after=[advise, scout_slots],
     when=lambda ctx: reviewed(_assembled(ctx), ()).over_budget > 0,
     optional=True,
     role="substitution",

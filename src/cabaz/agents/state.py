@@ -12,7 +12,7 @@ from cabaz.grocery.review.pack import Pack
 from cabaz.grocery.shop import Shop
 from cabaz.grocery.values import Value
 from cabaz.household.memory import Memory
-from cabaz.runtime import Context, Merge
+from cabaz.runtime import Context, Merge, Spend
 from cabaz.runtime.agents import Model
 
 AWAITING_APPROVAL = "awaiting-user-approval"
@@ -51,6 +51,8 @@ class Deps:
     memory: Memory
     model: Callable[[], Model] | None = None
     """None when no model is set. Raises a `Failure` when one is set wrongly."""
+    left_today: Callable[[], Spend] = Spend
+    """Of the daily cap on tokens and money."""
 
 
 Shopping = Context[Deps]

@@ -17,7 +17,7 @@ from cabaz.app.settings import Settings, private_folder
 from cabaz.grocery.shop import Shop
 from cabaz.grocery.values import Refused, Value
 from cabaz.household.memory import Memory
-from cabaz.runtime import Budget, Clock, Failure, Runtime
+from cabaz.runtime import Budget, Clock, Failure, Runtime, Spend
 from cabaz.runtime.agents import Model, Price
 
 LOCK_PATIENCE = 15.0
@@ -51,12 +51,16 @@ class Home:
             await asyncio.sleep(0.1)
         try:
             holders.put({"shop": _Holder(doing=doing, process=os.getpid())})
-            yield Deps(self.shop, self.memory, self.model)
+            yield Deps(self.shop, self.memory, self.model, self._left_today)
         finally:
             try:
                 await self.shop.close()
             finally:
                 release()
+
+    def _left_today(self) -> Spend:
+        spent, caps = self.runtime.spent_today(), self.settings
+        return Spend(tokens=caps.daily_tokens - spent.tokens, money=caps.daily_money - spent.money)
 
 
 @asynccontextmanager

@@ -7,13 +7,13 @@ from cabaz.runtime import _insight
 from cabaz.runtime._codec import dumps
 from cabaz.runtime._failures import Refused
 from cabaz.runtime._graph import Graph, Task
-from cabaz.runtime._history import History
+from cabaz.runtime._history import History, Tally, day_of
 from cabaz.runtime._host import Host
 from cabaz.runtime._insight import Alert, Stats
 from cabaz.runtime._journal import HOUSEHOLD
 from cabaz.runtime._log import Log
 from cabaz.runtime._state import StateCursor
-from cabaz.runtime._values import Event, Run
+from cabaz.runtime._values import Event, Run, Spend
 
 R = TypeVar("R")
 CACHED_RUNS = 32
@@ -113,6 +113,13 @@ class Reading:
         now = self._host.clock.now().timestamp()
         ids = [run] if run else [id for id, _ in self._host.journal.runs(None, limit)]
         return [alert for id in ids for alert in _insight.alerts(self._log(id), now)]
+
+    def spent_today(self) -> Spend:
+        """By all of the household's runs, as the daily cap counts it."""
+        spent, today = Tally(), day_of(self._host.clock.now().timestamp())
+        for spend in self._host.journal.spending(today, but=""):
+            spent.add(dict(spend), "seconds")
+        return spent.spend()
 
     @property
     def stopped(self) -> bool:
