@@ -8,7 +8,7 @@ from cabaz.app.desk import Desk
 from cabaz.app.desk_tools import EDITING, READING, At, read_rules
 from cabaz.app.home import Home
 from cabaz.grocery.values import BadInput, Refused, Value
-from cabaz.messages import Voice, plain
+from cabaz.messages import Language, Voice, plain
 from cabaz.runtime import Budget, Graph, Retry, Run
 from cabaz.runtime.agents import Agent
 
@@ -69,22 +69,30 @@ def available(home: Home) -> bool:
     return home.model is not None
 
 
-async def ask(home: Home, text: str, *, by: str, history: Sequence[tuple[str, str]] = ()) -> Answer:
+async def ask(
+    home: Home,
+    text: str,
+    *,
+    by: str,
+    history: Sequence[tuple[str, str]] = (),
+    language: Language | None = None,
+) -> Answer:
     """The draft changes only if the model finishes. `history` holds earlier (text, answer)s."""
     if not available(home):
         raise Refused("assistant.no_model")
     if not text.strip() or len(text) > LONGEST_REQUEST:
         raise BadInput("assistant.bad_request", most=LONGEST_REQUEST)
-    desk = Desk(home, Voice(home.settings.language)("assistant.by", name=by))
+    voice = Voice(language or home.settings.language)
+    desk = Desk(home, voice("assistant.by", name=by), voice)
     run = await work(desk, assisting, Asked(text=text, history=tuple(history[-REMEMBERED:])))
     edits: list[str] = []
     if run.status == "success":
         edits, changed = desk.commit()
         said = _tamed(home.runtime.result(run.id, converse))
-        facts = [plain(desk.voice.say(change)) for change in changed]
+        facts = [plain(voice.say(change)) for change in changed]
     else:
-        said, facts = _tamed(_why_not(desk.voice, run)), []
-    lines = [said, "", *(facts or [desk.voice("assistant.unchanged")])]
+        said, facts = _tamed(_why_not(voice, run)), []
+    lines = [said, "", *(facts or [voice("assistant.unchanged")])]
     return Answer("\n".join(lines).strip(), run.spend.tokens, run.spend.money, tuple(edits))
 
 
@@ -109,6 +117,8 @@ def _why_not(voice: Voice, run: Run) -> str:
         return "\n".join([question.text, *(f"- {option}" for option in question.options)])
     if run.status == "budget-exhausted":
         return voice("assistant.spent")
+    if run.error and run.error.code == "agent_failed":
+        return voice("assistant.gave_up", why=run.error.message.partition(": ")[2])
     if run.error:
         return voice.failure(run.error.code, run.error.message)
     return voice("assistant.halted")

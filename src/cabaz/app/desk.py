@@ -28,12 +28,14 @@ Staged = SetAmount | Pick
 class Desk:
     """One request's view of the latest draft. `seen` holds what searches have shown, by pid."""
 
-    def __init__(self, home: Home, by: str, seen: dict[str, Product] | None = None) -> None:
+    def __init__(
+        self, home: Home, by: str, voice: Voice, seen: dict[str, Product] | None = None
+    ) -> None:
         shown = report(home)
         if not shown.pack:
             raise Refused("run.no_pack", status=f"status.{shown.status}")
         self.home, self.by, self.shown, self.before = home, by, shown, shown.pack
-        self.voice, self.rules = Voice(home.settings.language), home.memory.rules()
+        self.voice, self.rules = voice, home.memory.rules()
         self.seen = {} if seen is None else seen
         self.staged: list[Staged] = []
         self._drafted = review_of(home, shown.run_id).pack or shown.pack

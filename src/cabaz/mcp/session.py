@@ -109,7 +109,7 @@ class Session:
     async def at_the_desk(self, tool: str, arguments: Fields) -> Any:
         """One tool call, as a run of its own, and then whatever edits it staged."""
         async with self._one_at_a_time:
-            desk = Desk(self._home, BY, self._seen)
+            desk = Desk(self._home, BY, self.voice, self._seen)
             run = await work(desk, calling, DeskCall(tool=tool, arguments=arguments))
             if run.status == "success":
                 result = self._home.runtime.result(run.id, use_tool)

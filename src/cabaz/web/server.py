@@ -20,13 +20,22 @@ from starlette.staticfiles import StaticFiles
 
 from cabaz.app.home import Home
 from cabaz.grocery.values import BadInput, Refused
-from cabaz.web import editing, household, live, runs
+from cabaz.runtime import Runtime
+from cabaz.web import assistant, editing, household, live, runs
 from cabaz.web.gate import LOOPBACK_NAMES, Gate
 from cabaz.web.photos import ShopHost
 from cabaz.web.site import Site, page, site_of, visitor_of
+from cabaz.web.trace import pages as trace
 from cabaz.web.work import EXPECTED, reason_for
 
-ROUTES = [*live.routes, *editing.routes, *runs.routes, *household.routes]
+ROUTES = [
+    *live.routes,
+    *editing.routes,
+    *runs.routes,
+    *household.routes,
+    *assistant.routes,
+    *trace.routes,
+]
 """A new page adds its routes here, and its link to `site.NAVIGATION`."""
 _VIRTUAL = ("docker", "br-", "veth", "virbr", "vmnet", "vbox", "utun", "tun", "wg", "vethernet")
 
@@ -39,15 +48,18 @@ class Serving:
 
 
 @asynccontextmanager
-async def serving(home: Home, *, port: int = 0, lan: bool = False) -> AsyncIterator[Serving]:
+async def serving(
+    home: Home, *, port: int = 0, lan: bool = False, journal: Runtime | None = None
+) -> AsyncIterator[Serving]:
     """Runs in the current loop, installs no signal handler and logs nothing."""
     token, address = secrets.token_urlsafe(24), lan_address() if lan else None
     with ExitStack() as held:
         sockets = [held.enter_context(_listen("127.0.0.1", port))]
         port = sockets[0].getsockname()[1]
         sockets += [held.enter_context(_listen(address, port))] if address else []
-        lan_link = f"http://{address}:{port}/?token={token}" if address else None
-        site = Site(home, ShopHost(home.shop.cart_url), lan_link)
+        entrance = f"{port}/{'trace' if journal else ''}?token={token}"
+        lan_link = f"http://{address}:{entrance}" if address else None
+        site = Site(home, ShopHost(home.shop.cart_url), lan_link, journal)
         gate = Gate(
             _application(site),
             token=token,
@@ -59,7 +71,7 @@ async def serving(home: Home, *, port: int = 0, lan: bool = False) -> AsyncItera
         server = _QuietServer(gate)
         running = asyncio.create_task(server.serve(sockets))
         try:
-            yield Serving(f"http://127.0.0.1:{port}/?token={token}", lan_link)
+            yield Serving(f"http://127.0.0.1:{entrance}", lan_link)
         finally:
             site.closing = server.should_exit = True
             site.nudge()
