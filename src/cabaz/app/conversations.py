@@ -40,10 +40,12 @@ def exchanges(home: Home, conversation: str | None = None) -> list[Exchange]:
 
 def record(home: Home, exchange: Exchange) -> None:
     shelf = _shelf(home)
-    key = f"{exchange.at.timestamp():020.6f} {secrets.token_hex(4)}"
+    keys = list(shelf.all())
+    number = int(keys[-1].split()[0]) + 1 if keys else 1
+    key = f"{number:010} {exchange.conversation}"
     text, summary = exchange.text[:LONGEST_TEXT], exchange.summary[:LONGEST_TEXT]
     shelf.put({key: exchange.but(text=text, summary=summary)})
-    for old in list(shelf.all())[:-KEPT_TURNS]:
+    for old in keys[: 1 - KEPT_TURNS]:
         shelf.delete(old)
 
 

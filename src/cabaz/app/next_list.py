@@ -30,7 +30,7 @@ def next_list(home: Home) -> ShoppingList | None:
 
 
 def replace_list(home: Home, shopping_list: ShoppingList | None) -> None:
-    if shopping_list:
+    if shopping_list and shopping_list.lines:
         _shelf(home).put({"next": _Gathered(shopping_list=shopping_list)})
     else:
         _shelf(home).clear()

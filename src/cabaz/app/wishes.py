@@ -9,8 +9,18 @@ from cabaz.app.editing import set_amount
 from cabaz.app.home import Home
 from cabaz.app.products import our_products, search_ours, search_shop
 from cabaz.app.report import Report, report
+from cabaz.grocery.diet import objection
 from cabaz.grocery.english import in_shop_words
-from cabaz.grocery.lists import ListLine, match, names, parse_list, quantity_for, search_query
+from cabaz.grocery.lists import (
+    ListLine,
+    ShoppingList,
+    match,
+    names,
+    parse_list,
+    quantity_for,
+    search_query,
+)
+from cabaz.grocery.lists.words import starts_with_product
 from cabaz.grocery.products import Product
 from cabaz.grocery.review.edits import Why
 from cabaz.grocery.review.pack import ZERO, Option
@@ -18,6 +28,7 @@ from cabaz.grocery.values import BadInput, Reason, Refused, Value, reason
 
 Verb = Literal["add", "remove", "set"]
 MOST_OPTIONS = 6
+_PLAIN_WORDS = 5
 _ARTICLE = re.compile(r"(^|, )(?:the|some|os?|as?|uns|umas) +", re.IGNORECASE)
 _AND = re.compile(r" (?:e|and) ", re.IGNORECASE)
 
@@ -68,6 +79,12 @@ def read_wishes(verb: Verb, words: str, why: Why | None = None) -> list[Wish]:
     ]
 
 
+def is_plain(words: str) -> bool:
+    """Whether the words are short names of products, with no more to work out than amounts."""
+    items = [wish.line.item or "" for wish in read_wishes("add", words)]
+    return all(starts_with_product(item) and len(item.split()) <= _PLAIN_WORDS for item in items)
+
+
 async def change(home: Home, wish: Wish, *, by: str) -> Changed | Unsure:
     """Edit the latest draft. As with every edit, the cart itself changes only on approval."""
     shown = report(home)
@@ -101,6 +118,19 @@ def grant(home: Home, wish: Wish, option: Option, *, by: str) -> Changed:
     edited = set_amount(home, shown.run_id, product, option.quantity, by=by, why=wish.why)
     after = _held(edited, product) if edited.pack else option.quantity
     return Changed(product, before, after, option.reason, edited.edits[-1].id)
+
+
+def as_list_line(wish: Wish, shopping_list: ShoppingList) -> ListLine:
+    """What the wish makes of its item's line on a list, for when there is no draft to edit."""
+    line = wish.line
+    alike = (x for x in shopping_list.lines if x.item == line.item and not x.ticked)
+    held = next((x.quantity for x in alike if x.unit == line.unit and x.quantity), ZERO)
+    if wish.verb != "remove" and not held:
+        return line
+    if not (quantity := _target(wish, held, line.quantity or ZERO)):
+        return line.but(text=line.item, quantity=ZERO, unit=None)
+    unit = "" if line.unit in (None, "un") else f" {line.unit}"
+    return line.but(text=f"{quantity.normalize():f}{unit} {line.item}", quantity=quantity)
 
 
 def _held(shown: Report, product: Product) -> Decimal:
@@ -142,7 +172,13 @@ async def _to_add(
     today = {each.pid: each.product for each in (shown.pack.lines if shown.pack else ())}
     known = [today.get(option.product.pid, option.product) for option in ours]
     found = match(line, [p for p in known if p.available], usual=True, rules=rules)
-    if not found.product and not found.options:
+    if found.options:
+        alike = (today.get(o.product.pid, o.product) for o in search_ours(ours, item))
+        more = (
+            p for p in alike if p.available and p not in found.options and not objection(p, rules)
+        )
+        return [*found.options, *more], found.reason
+    if not found.product:
         results = [option.product for option in await search_shop(home, search_query(line))]
         found = match(line, results, usual=False, rules=rules)
     if found.product:

@@ -42,11 +42,13 @@ async def converse(doors: Doors, *, resume: bool) -> None:
         await prompt.shown.wait()
         await asyncio.to_thread(import_module, "cabaz.shell.host")
         async with _hosting(doors, state, controller, prompt.write, resume=resume) as host:
+            from cabaz.app.settings import private_folder
             from cabaz.shell.harness import COMMANDS
 
             host.spinner, session = spinner, host.session
             about = {f"/{name}": session.voice(f"shell.about_{name}") for name in COMMANDS}
-            prompt.furnish(session.voice, about, session.home.settings.folder / "shell-history")
+            history = private_folder(session.home.settings.folder) / "shell-history"
+            prompt.furnish(session.voice, about, history)
             async with _page_on_demand(doors, session.home) as session.open_page:
                 async with _meanwhile(host.listen_for_alerts()):
                     await controller.serve(host, greet=True)

@@ -32,11 +32,11 @@ class Controller:
         """`seen` is the question that was showing when the person began to type this line."""
         state = self._state
         action = classify(text, state.phase, state.question)
+        if action.kind == "answer" and state.question and seen is not state.question:
+            action = Action("queue" if state.question.expects == "text" else "ignore")
         match action.kind:
-            case "answer" if seen and seen is state.question:
+            case "answer" if seen:
                 state.answer(seen, action.answer)
-            case "answer":
-                return Action("ignore")
             case "cancel":
                 state.cancel()
             case "leave":

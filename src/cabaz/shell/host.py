@@ -36,7 +36,11 @@ class TurnHost:
         await self._host(ticket, open_shell)
 
     def between_turns(self, last: Ticket) -> None:
-        if last.in_background:
+        if last.task.done() and last.task.cancelled() and last.stopped == "cancel":
+            # It was cancelled before its first step, so it could not say so itself.
+            self._present(Heard(last.text))
+            self._present(Said(reason("shell.cancelled"), "warning"))
+        elif last.in_background:
             self._present(Said(reason("shell.in_background"), "hint"))
         self._release_news()
 
@@ -96,14 +100,17 @@ class TurnHost:
                 tokens=turn.tokens,
                 money=turn.money,
             )
-            conversations.record(self.session.home, exchange)
+            try:
+                conversations.record(self.session.home, exchange)
+            except (Failure, OSError) as error:
+                self._post(Said(reason("show.system_error", cause=str(error)), "warning"))
 
     async def _attempt(self, turn: Turn, work: Callable[[Turn], Awaitable[None]]) -> Outcome:
         try:
             await work(turn)
         except asyncio.CancelledError:
-            if turn.ticket.stopped == "cancel":
-                turn.say("shell.run_cancelled" if turn.run_id else "shell.cancelled", "warning")
+            if turn.ticket.stopped == "cancel" and not turn.run_id:
+                turn.say("shell.cancelled", "warning")
             return "cancelled"
         except BadInput as error:
             turn.emit(Said(error.reason, "warning"))

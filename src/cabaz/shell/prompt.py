@@ -130,7 +130,9 @@ class Prompt:
         self._unwritten.clear()
 
     def _text_changed(self, buffer: Buffer) -> None:
-        if (clean := without_cursor_replies(buffer.text)) != buffer.text:
+        # Bytes that are not UTF-8 arrive as lone surrogates, which nothing can store.
+        clean = without_cursor_replies(buffer.text).encode(errors="replace").decode()
+        if clean != buffer.text:
             buffer.document = Document(clean)
             return
         if not self._typing:
@@ -155,6 +157,17 @@ class Prompt:
         else:
             self._remark = "shell.how_to_leave"
 
+    def _complete(self, _: KeyPressEvent) -> None:
+        """At once, since a quick Tab comes before the menu that typing opens."""
+        buffer, asked = self._buffer, CompleteEvent(completion_requested=True)
+        found = list(self._commands.get_completions(buffer.document, asked))
+        if buffer.complete_state:
+            buffer.complete_next()
+        elif len(found) == 1:
+            buffer.apply_completion(found[0])
+        else:
+            buffer.start_completion(select_first=True)
+
     def _paste(self, event: KeyPressEvent) -> None:
         lines = without_cursor_replies(event.data).splitlines()
         self._buffer.insert_text("\n".join(map(plain, lines)))
@@ -165,6 +178,7 @@ class Prompt:
         working = Condition(lambda: state.phase is Phase.DISPATCHING)
         keys.add("enter")(self._enter)
         keys.add("c-j")(self._enter)
+        keys.add("tab")(self._complete)
         keys.add("c-c")(self._interrupt)
         keys.add("<sigint>")(self._interrupt)
         keys.add("<bracketed-paste>")(self._paste)

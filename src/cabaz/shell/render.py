@@ -49,7 +49,7 @@ def render(event: TurnEvent, voice: Voice) -> RenderableType | None:
         case Listed(rows):
             return _grid([(_worded(a, voice), Text(_worded(b, voice))) for a, b in rows])
         case Offered(options):
-            return _grid([(str(n), _option(each, voice)) for n, each in enumerate(options, 1)])
+            return _options(options, voice)
         case Stepped(step):
             return step_line(step, voice)
         case Reported(report):
@@ -104,12 +104,15 @@ def _change(change: Changed, voice: Voice) -> str:
     return voice(f"shell.{code}", name=name, before=had, after=after)
 
 
-def _option(option: Option, voice: Voice) -> Text:
-    name, price = plain(option.product.name), cost(option.product, option.quantity)
-    if not option.quantity:
-        return Text(name)
-    what = f"{amount(option.product, option.quantity, voice)} {name}"
-    return Text.assemble(what, (f"  {voice.money(price)}" if price else "", "dim"))
+def _options(options: Sequence[Option], voice: Voice) -> Table:
+    price = Column(style="dim", justify="right", no_wrap=True)
+    grid = Table.grid(Column(style="cyan"), Column(overflow="fold"), price, padding=(0, 2))
+    for number, option in enumerate(options, 1):
+        product, quantity = option.product, option.quantity
+        what = f"{amount(product, quantity, voice)} {product.name}" if quantity else product.name
+        euros = cost(product, quantity)
+        grid.add_row(str(number), Text(plain(what)), voice.money(euros) if euros else "")
+    return grid
 
 
 def _grid(rows: Sequence[tuple[Text | str, Text]], gap: int = 2) -> Table:

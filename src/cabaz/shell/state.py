@@ -99,6 +99,12 @@ class TurnState:
             self._background.append(self._ticket)
             self._move(None)
 
+    def cancel_background(self) -> "list[asyncio.Task[None]]":
+        """Returns the tasks, which end once their tools have stopped."""
+        for ticket in self._background:
+            ticket.stop("cancel")
+        return [ticket.task for ticket in self._background]
+
     def finish(self, ticket: Ticket) -> None:
         if ticket is self._ticket:
             self._move(None)

@@ -7,7 +7,7 @@ from functools import partial
 from cabaz.grocery.values import BadInput, reason
 from cabaz.shell.classify import understand
 from cabaz.shell.events import Listed
-from cabaz.shell.harness import draft, records, runs
+from cabaz.shell.harness import asking, draft, records, runs
 from cabaz.shell.harness.turn import Turn
 
 Command = Callable[[Turn, str], Awaitable[None]]
@@ -16,10 +16,13 @@ Command = Callable[[Turn, str], Awaitable[None]]
 async def take_turn(turn: Turn) -> None:
     text = turn.ticket.text.strip()
     intent = understand(text)
-    if not text.startswith("/"):
+    begun = [name for name in COMMANDS if name.startswith(intent.name)]
+    if not text.startswith("/") and asking.is_for_the_assistant(turn, intent):
+        await asking.ask(turn, text)
+    elif not text.startswith("/"):
         await (COMMANDS | _PHRASES)[intent.name](turn, intent.words)
-    elif intent.name in COMMANDS:
-        await COMMANDS[intent.name](turn, intent.words)
+    elif len(begun) == 1:
+        await COMMANDS[begun[0]](turn, intent.words)
     else:
         nearest = get_close_matches(intent.name, COMMANDS, n=1) or ["help"]
         raise BadInput("shell.unknown_command", name=intent.name[:40], nearest=nearest[0])
@@ -43,10 +46,6 @@ async def _checkout(turn: Turn, _: str) -> None:
 
 async def _stray_answer(turn: Turn, _: str) -> None:
     turn.say("shell.no_question")
-
-
-async def _unknown(turn: Turn, _: str) -> None:
-    raise BadInput("shell.not_understood")
 
 
 COMMANDS: dict[str, Command] = {
@@ -86,5 +85,5 @@ _PHRASES: dict[str, Command] = {
     "checkout": _checkout,
     "yes": _stray_answer,
     "no": _stray_answer,
-    "unknown": _unknown,
+    "unknown": asking.ask,
 }

@@ -10,7 +10,6 @@ from cabaz.grocery.english import in_shop_words
 from cabaz.grocery.lists import ListLine, ShoppingList, parse_list
 from cabaz.grocery.lists.amounts import is_amount
 from cabaz.grocery.review.edits import Why
-from cabaz.grocery.review.pack import ZERO
 from cabaz.grocery.values import BadInput, Refused, reason
 from cabaz.household.list_files import read_list
 from cabaz.shell.events import Listed, Said
@@ -33,7 +32,7 @@ async def wish(turn: Turn, words: str, *, verb: wishes.Verb, why: Why | None = N
 
 async def correct(turn: Turn, words: str) -> None:
     """Do the last wish over, with another amount, another product, or both."""
-    if not (last := turn.session.last_wish):
+    if not (last := turn.session.last_wish) or not last.wish:
         raise Refused("shell.nothing_to_correct")
     old = last.wish.line
     said = f"{words} {old.item}" if is_amount(words.lower()) else words
@@ -41,7 +40,7 @@ async def correct(turn: Turn, words: str) -> None:
     if line.quantity is None:
         line = line.but(quantity=old.quantity, unit=old.unit)
     _take_back(turn, last)
-    if line.item != old.item and last.product:
+    if line.item != old.item and last.product and last.edits:
         turn.say("shell.taken_back", name=last.product.name)
     same = last.product if line.item == old.item else None
     verb = "set" if last.wish.verb == "add" and old.quantity is None else last.wish.verb
@@ -49,12 +48,14 @@ async def correct(turn: Turn, words: str) -> None:
 
 
 async def take_back(turn: Turn, _: str) -> None:
-    if not (last := turn.session.last_wish):
+    if not (last := turn.session.last_wish) or not (last.edits or last.list_before):
         raise Refused("edit.nothing_to_take_back")
     _take_back(turn, last)
     turn.session.last_wish = None
-    name = last.product.name if last.product else last.wish.line.item or ""
-    turn.say("shell.taken_back", name=name)
+    if last.product:
+        turn.say("shell.taken_back", name=last.product.name)
+    else:
+        turn.say("shell.all_taken_back")
 
 
 async def decide(turn: Turn, _: str) -> None:
@@ -90,6 +91,8 @@ async def explain(turn: Turn, words: str) -> None:
 
 async def show_list(turn: Turn, words: str) -> None:
     """With words: `clear`, a file to read, or the list itself."""
+    if words:
+        turn.session.last_wish = None
     if words.lower() in _CLEAR:
         next_list.replace_list(turn.home, None)
     elif "\n" in words:
@@ -106,8 +109,8 @@ async def show_list(turn: Turn, words: str) -> None:
 
 
 async def paste(turn: Turn, text: str) -> None:
-    pasted = parse_list(text)
-    if kept := next_list.next_list(turn.home):
+    pasted, turn.session.last_wish = parse_list(text), None
+    if (kept := next_list.next_list(turn.home)) and not pasted.lost_ticks:
         if await turn.confirm("shell.replace_list", lines=len(_open(kept))):
             _replace_list(turn, pasted)
         else:
@@ -117,6 +120,10 @@ async def paste(turn: Turn, text: str) -> None:
     turn.say("shell.list_kept", lines=len(_open(next_list.next_list(turn.home) or pasted)))
     if await turn.confirm("shell.run_now"):
         await runs.run(turn, "")
+
+
+def has_draft(turn: Turn) -> bool:
+    return bool(latest_run_id(turn.home)) and report(turn.home).editable
 
 
 def _open(shopping_list: ShoppingList) -> list[ListLine]:
@@ -132,32 +139,31 @@ def _replace_list(turn: Turn, shopping_list: ShoppingList) -> None:
 async def _fulfil(turn: Turn, wished: wishes.Wish) -> None:
     home, session = turn.home, turn.session
     session.last_wish = Amendable(wished)
-    if not latest_run_id(home) or not report(home).editable:
+    if not has_draft(turn):
         return _note_down(turn, wished)
     outcome = await wishes.change(home, wished, by=BY)
     if isinstance(outcome, wishes.Unsure):
         if not (option := await turn.choose(outcome.question, outcome.options)):
             return turn.say("shell.left_alone")
         outcome = wishes.grant(home, wished, option, by=BY)
-    session.last_wish = Amendable(wished, outcome.product, outcome.edit_id)
+    edits = (outcome.edit_id,) if outcome.edit_id else ()
+    session.last_wish = Amendable(wished, outcome.product, edits)
     return turn.emit(outcome)
 
 
 def _note_down(turn: Turn, wished: wishes.Wish) -> None:
-    line = wished.line.but(quantity=ZERO, unit=None) if wished.verb == "remove" else wished.line
     if wished.why == "never":
-        rule = add_rule(turn.home, "never", line.item or "")
-        return turn.emit(Said(in_words(rule)))
+        return turn.emit(Said(in_words(add_rule(turn.home, "never", wished.line.item or ""))))
+    before = next_list.next_list(turn.home) or ShoppingList()
+    line = wishes.as_list_line(wished, before)
     next_list.note_down(turn.home, [line])
-    turn.session.last_wish = Amendable(wished, listed=True)
-    code = "shell.noted_out" if wished.verb == "remove" else "shell.noted"
-    return turn.say(code, text=line.text)
+    turn.session.last_wish = Amendable(wished, list_before=before)
+    return turn.say("shell.noted_out" if line.quantity == 0 else "shell.noted", text=line.text)
 
 
 def _take_back(turn: Turn, last: Amendable) -> None:
-    if last.edit_id:
-        editing.take_back(turn.home, None, last.edit_id, by=BY)
-    elif last.listed and (kept := next_list.next_list(turn.home)):
-        others = tuple(line for line in kept.lines if line.item != last.wish.line.item)
-        next_list.replace_list(turn.home, kept.but(lines=others) if others else None)
+    for edit_id in reversed(last.edits):
+        editing.take_back(turn.home, None, edit_id, by=BY)
+    if last.list_before:
+        next_list.replace_list(turn.home, last.list_before)
     turn.session.last_wish = Amendable(last.wish)

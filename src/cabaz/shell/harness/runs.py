@@ -100,10 +100,8 @@ async def login(turn: Turn, _: str = "") -> None:
 async def cancel(turn: Turn, run_id: str) -> None:
     """What is in this shell's background, or a run of any process and any day."""
     home = turn.home
-    if not run_id and (background := turn.session.state.background):
-        for ticket in background:
-            ticket.stop("cancel")
-        await asyncio.wait([ticket.task for ticket in background])
+    if not run_id and (stopping_here := turn.session.state.cancel_background()):
+        await asyncio.wait(stopping_here)
         return
     at_work = control.at_work(home, run_id or None) if run_id or latest_run_id(home) else None
     if not at_work or at_work.status not in UNFINISHED:
@@ -148,7 +146,10 @@ async def _see_through(turn: Turn, work: Awaitable[Report]) -> Report:
     except asyncio.CancelledError:
         # Its tools have stopped by now. Leaving the shell keeps the run, to be resumed.
         if turn.ticket.stopped == "cancel" and turn.run_id:
-            turn.home.runtime.cancel(turn.run_id, by=BY)
+            if turn.home.runtime.cancel(turn.run_id, by=BY).status == "cancelled":
+                turn.say("shell.run_cancelled", "warning")
+            else:
+                turn.say("shell.too_late", "warning", status=f"status.{report(turn.home).status}")
         raise
     if shown.run.error:
         turn.outcome = "failed"

@@ -8,6 +8,7 @@ from decimal import Decimal
 from cabaz.app.conversations import Outcome
 from cabaz.app.home import Home
 from cabaz.app.wishes import Wish
+from cabaz.grocery.lists import ShoppingList
 from cabaz.grocery.products import Product
 from cabaz.grocery.review.pack import Option
 from cabaz.grocery.values import Reason, reason
@@ -23,10 +24,11 @@ BY = "shell"
 class Amendable:
     """The last wish, and what it did: an edit of the draft, or a line of the list."""
 
-    wish: Wish
+    wish: Wish | None
+    """None when the assistant took it."""
     product: Product | None = None
-    edit_id: str | None = None
-    listed: bool = False
+    edits: tuple[str, ...] = ()
+    list_before: ShoppingList | None = None
 
 
 @dataclass
