@@ -35,6 +35,8 @@ def compare(original: Traits, other: Traits, brands: frozenset[str]) -> Likeness
     if not original.kind or original.kind != other.kind or unsafe(original, other):
         return None
     differences = dict(_differences(original, other))
+    eased = [f for f in differences if differences[f] == "ask" and _is_eased(f, original, other)]
+    differences.update(dict.fromkeys(eased, "mild"))
     same = original.identity == other.identity and not differences
     ours, theirs = original.unexplained - brands, other.unexplained - brands
     if not same:
@@ -47,7 +49,7 @@ def compare(original: Traits, other: Traits, brands: frozenset[str]) -> Likeness
     )
     same_shelf = bool(original.shelf) and original.shelf[-1:] == other.shelf[-1:]
     # With more to explain than this, it is simply another product.
-    if len(doubts) > (2 if same_shelf else 1):
+    if len(doubts) + len(eased) > (2 if same_shelf else 1):
         return None
     if len(compromises) > _MOST_COMPROMISES:
         doubts, compromises = doubts + compromises, ()
@@ -56,7 +58,7 @@ def compare(original: Traits, other: Traits, brands: frozenset[str]) -> Likeness
         + 0.3 * _overlap(frozenset(original.words), frozenset(other.words))
         + 0.2 * (original.features == other.features)
         + 0.1 * same_shelf
-    )
+    ) / (1 + len(eased))
     return Likeness(doubts, compromises, score, same)
 
 
@@ -81,7 +83,15 @@ def _change(facet: Facet, ours: frozenset[str], theirs: frozenset[str]) -> Verdi
     if theirs == {facet.best}:
         return "fine"
     swapped = ours ^ theirs if ours - theirs and theirs - ours else ours | theirs
-    return "mild" if any(swapped <= family for family in facet.families) else facet.changed
+    if any(swapped <= family for family in facet.families):
+        return "mild"
+    return "ask" if any(swapped <= group for group in facet.kin) else facet.changed
+
+
+def _is_eased(feature: str, original: Traits, other: Traits) -> bool:
+    """One flavour of yoghurt will do for another, though one of its own family does better."""
+    both = feature in original.features and feature in other.features
+    return both and original.kind in facets()[feature].lenient
 
 
 def _wording(
@@ -94,8 +104,9 @@ def _wording(
         return "ask"
     if ours == theirs or original.kind in kind_set(kinds["ranges"]):
         return "fine"
-    if "variety" in original.features and original.kind in kind_set(kinds["ranges_of_a_variety"]):
-        return "fine"
+    for feature, listed in kinds["ranges_once_told"].items():
+        if feature in original.features and original.kind in kind_set(listed):
+            return "fine"
     if {"goods", "care"} & {original.realm, other.realm}:
         return "ask"
     if ours and theirs:
@@ -106,6 +117,9 @@ def _wording(
 
 def _far_apart(original: Traits, other: Traits) -> bool:
     """One noun in unrelated aisles is two things, like the sweets and the tablets "pastilhas"."""
+    one_frozen = ("frozen" in original.features) != ("frozen" in other.features)
+    if one_frozen and original.shelf and other.shelf:
+        return True
     broad = {word for (word,) in entries(vocabulary("kinds")["shelves"]["broad"])}
     ours, theirs = (
         {word for segment in traits.shelf[1:] for word in segment} - broad

@@ -50,9 +50,11 @@ class Facet:
     gained: Verdict
     changed: Verdict
     families: tuple[frozenset[str], ...]
+    kin: tuple[frozenset[str], ...]
     best: str | None
     beyond_kind: bool
     strict: frozenset[str]
+    lenient: frozenset[str]
     only: frozenset[str]
     exempt: frozenset[str]
     realms: tuple[str, ...]
@@ -96,9 +98,11 @@ def _facet(name: str, table: dict[str, Any]) -> Facet:
         gained=table.get("gained", "ask"),
         changed=table.get("changed", "ask"),
         families=tuple(frozenset(family.split()) for family in table.get("families", ())),
+        kin=tuple(frozenset(group.split()) for group in table.get("kin", ())),
         best=table.get("best"),
         beyond_kind=table.get("beyond_kind", False),
         strict=kind_set(table.get("strict", "")),
+        lenient=kind_set(table.get("lenient", "")),
         only=kind_set(table.get("only", "")),
         exempt=kind_set(table.get("except", "")),
         realms=tuple(table.get("realms", ())),
@@ -126,13 +130,14 @@ def _read(name: str, brand: str, category: str, labels: tuple[str, ...]) -> Trai
         explained.update(word for _, phrase in found for word in phrase)
         # The name is the best witness: shelves are shared, and badges are sometimes wrong.
         stated = {value for value, _ in found}
-        values = stated or _first(facet.shelves, shelf) or facet.defaults.get(kind, set())
+        values = stated or _first(facet.shelves, shelf)
+        if feature == "keeping":
+            values = values or _keeping(name)
+        values = values or facet.defaults.get(kind, set())
         if not values and (values := _first(facet.badges, tuple(map(terms, labels)))):
             badged.add(feature)
         if values:
             features[feature] = frozenset(values)
-    if realm in ("food", None) and (size := read_size(name)) and size.drained:
-        features.setdefault("keeping", frozenset({"preserved"}))
     return Traits(
         kind=kind,
         realm=realm,
@@ -144,6 +149,13 @@ def _read(name: str, brand: str, category: str, labels: tuple[str, ...]) -> Trai
         unexplained=frozenset(_plain(terms(unsized))) - explained - set(terms(brand)),
         shelf=shelf,
     )
+
+
+def _keeping(name: str) -> set[str]:
+    """What the size gives away: a drained weight is a tin or a jar, and loose goods are fresh."""
+    if size := read_size(name):
+        return {"preserved"} if size.drained else set()
+    return {"fresh"} if "kg" in terms(name) else set()
 
 
 def _plain(words: Terms) -> Terms:
@@ -181,6 +193,8 @@ def _realm(words: Terms, shelf: tuple[Terms, ...]) -> str | None:
 def _kind(words: Terms, brand: Terms) -> tuple[str, Terms]:
     """The kind, and the words that told it."""
     unbranded = phrases("terms", "store_brands").remove(words)
+    if unbranded[: len(brand)] == brand and unbranded[len(brand) :] and not _is_noun(brand):
+        unbranded = unbranded[len(brand) :]
     while len(unbranded) > 1 and unbranded[0] in word_set("terms", "not_heads"):
         unbranded = unbranded[1:]
     if not unbranded:
@@ -197,6 +211,11 @@ def _kind(words: Terms, brand: Terms) -> tuple[str, Terms]:
     telling = [word for word in _plain(tuple(rest)) if word not in brand]
     told = (head, *telling[:1]) if head in word_set("kinds", "vague") else (head,)
     return _kind_named(told), told
+
+
+def _is_noun(brand: Terms) -> bool:
+    """Some brands are all that a name says of its kind: "Coca-Cola zero"."""
+    return bool(brand) and brand[0] in _spellings()
 
 
 def _kind_named(phrase: Terms) -> str:
