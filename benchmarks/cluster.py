@@ -10,7 +10,7 @@ import os
 import resource
 import sys
 import time
-from collections import Counter, defaultdict
+from collections import Counter
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
@@ -33,18 +33,39 @@ HOUSEHOLDS = [f"home-{number}" for number in range(RUNS)]
 spawn = multiprocessing.get_context("spawn")
 
 
+def writes_of(household):
+    path = Path(os.environ["CABAZ_HOME"], f"{household}.writes")
+    path.touch()
+    return path
+
+
+def shop_of(household):
+    """Its writes go to a file, so that a worker that takes a run over finds the same cart."""
+    store, path = small_store(), writes_of(household)
+    for line in path.read_text().splitlines():
+        store.edit_cart(*line.split())
+    write = store.write
+
+    def write_and_note(pid, quantity):
+        with path.open("a") as file:
+            print(pid, quantity, file=file)
+        return write(pid, quantity)
+
+    store.write = write_and_note
+    return MemoryShop(store)
+
+
 def worker(ready, stop):
     async def work():
-        shops = defaultdict(lambda: MemoryShop(small_store()))
-        everyone_is_in = asyncio.Event()
+        in_hand, everyone_is_in = set(), asyncio.Event()
 
         async def drive(turn):
             # Holding each run until all are in a worker's hands makes them really concurrent.
-            shop = shops[turn.household]
-            if len(shops) == RUNS // WORKERS:
+            in_hand.add(turn.household)
+            if len(in_hand) == RUNS // WORKERS:
                 everyone_is_in.set()
             await everyone_is_in.wait()
-            return await cluster.drive(turn, lambda *_: None, shop)
+            return await cluster.drive(turn, lambda *_: None, shop_of(turn.household))
 
         workers = await cluster.connect(load_settings())
         ready.wait()
@@ -79,7 +100,9 @@ async def tally(cart):
             shown = report(home)
             events = home.runtime.events(shown.run_id)
         began = [event.at for event in events if (event.kind, event.status) == ("run", "running")]
-        counts["right"] += (shown.status, shown.cart) == (AWAITING_APPROVAL, cart)
+        writes = len(writes_of(name).read_text().splitlines())
+        right = (shown.status, shown.cart, writes) == (AWAITING_APPROVAL, cart, len(cart))
+        counts["right"] += right
         counts["taken over"] += len(began) > 1
         counts["entries"] += len(events)
         starts += began[:1]
@@ -132,7 +155,7 @@ def main():
         counts, peak = asyncio.run(tally(cart))
         cpu["PostgreSQL"] = cpu_of_ending(postgres)
 
-    print(f"lost or wrong: {RUNS - counts['right']} of {RUNS} (target 0)")
+    print(f"lost, wrong or with a line written twice: {RUNS - counts['right']} of {RUNS} (target 0)")
     print(f"under way at once: {peak}; taken over: {counts['taken over']}")
     print(f"{RUNS / seconds:.1f} runs/s, {counts['entries'] / seconds:.0f} journal entries/s")
     print(f"one at a time on PostgreSQL, without Temporal: {1 / on_postgres:.1f} runs/s")

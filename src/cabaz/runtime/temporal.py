@@ -83,7 +83,6 @@ class Cluster:
                 Job(household, run.id),
                 id=self._name(household, run.id),
                 task_queue=self._queue,
-                task_timeout=PATIENCE / 2,
                 start_signal="wake",
                 start_signal_args=[run.step if resume else None],
                 rpc_timeout=PATIENCE,
