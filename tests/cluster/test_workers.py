@@ -1,14 +1,10 @@
 """Real workers, with real browsers, at the practice shop."""
 
-import asyncio
 import signal
 from contextlib import closing
 
 import pytest
 
-from cabaz.app import control
-from cabaz.app.home import open_home
-from cabaz.app.settings import load_settings
 from cabaz.demo.catalogue import pid_of
 from cabaz.demo.server import practice_shop
 from cabaz.runtime import Runtime
@@ -92,11 +88,7 @@ def test_what_happens_while_no_worker_runs_is_picked_up_later(cabaz, store, star
     first.stop()
     assert replaced["run_id"] not in first.said
 
-    async def answer():
-        async with open_home(load_settings()) as home:
-            return control.answer(home, None, None, "1", by="laptop")
-
-    assert asyncio.run(answer()).status == "waiting"
+    assert cabaz("answer", "1", "--json").json["status"] == "waiting"
     start_worker().wait_to_say("approval")
     assert store.cart[pid_of("eggs")] == 5
 
