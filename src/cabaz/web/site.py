@@ -15,12 +15,18 @@ from cabaz.app.home import Home
 from cabaz.grocery.review.pack import Option
 from cabaz.grocery.values import BadInput
 from cabaz.messages import Language, pick_language, plain
+from cabaz.runtime import Runtime
 from cabaz.web.gate import LOOPBACK_NAMES, host_of
 from cabaz.web.photos import ShopHost
 from cabaz.web.wording import Wording
 from cabaz.web.work import Work
 
-NAVIGATION = (("/", "web.nav_review"), ("/rules", "web.nav_rules"), ("/share", "web.nav_share"))
+NAVIGATION = (
+    ("/", "web.nav_review"),
+    ("/rules", "web.nav_rules"),
+    ("/share", "web.nav_share"),
+    ("/trace", "trace.title"),
+)
 LONGEST_NAME = 24
 
 Form = TypeVar("Form", bound=BaseModel)
@@ -31,6 +37,8 @@ class Site:
     home: Home
     shop: ShopHost
     lan_link: str | None = None
+    journal: Runtime | None = None
+    """Another program's, for the trace viewer to show in place of the household's."""
     work: Work = field(default_factory=Work)
     offered: dict[str, Option] = field(default_factory=dict)
     """What searches have shown, by pid, since a browser names a product and never describes it."""

@@ -2,7 +2,8 @@
 
 import signal
 import sys
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -20,26 +21,35 @@ def serve(
     lan: Annotated[
         bool, typer.Option("--lan", help="Let a phone on the same network in, by a QR code.")
     ] = False,
+    journal: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Trace the runs in another program's database."),
+    ] = None,
 ) -> None:
     """Open the page: start a run, review the cart together, and approve it."""
     import asyncio
 
     with suppress(KeyboardInterrupt):
-        asyncio.run(_serve(port, lan))
+        asyncio.run(_serve(port, lan, journal))
 
 
-async def _serve(port: int, lan: bool) -> None:
+async def _serve(port: int, lan: bool, file: Path | None) -> None:
     import asyncio
 
     import segno
 
+    from cabaz.app.journals import open_journal
     from cabaz.cli.opening import open_in_browser, opened
     from cabaz.web.server import serving
 
     say, aside, stopped = voice(), console(stderr=True), asyncio.Event()
     with suppress(NotImplementedError):  # on Windows
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stopped.set)
-    async with opened() as home, serving(home, port=port, lan=lan) as served:
+    async with opened() as home, AsyncExitStack() as stack:
+        journal = None
+        if file:
+            journal = await stack.enter_async_context(open_journal(file, home.settings.household))
+        served = await stack.enter_async_context(serving(home, port=port, lan=lan, journal=journal))
         print(served.link, flush=True)
         if served.lan_link:
             print(served.lan_link)

@@ -1,0 +1,1 @@
+"""The trace viewer. It reads only the journal, so it needs no graph's code."""
