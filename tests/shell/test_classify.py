@@ -30,6 +30,7 @@ ASKING = Phase.AWAITING_CONFIRMATION
         ("não, eram 3", "correct", "3"),
         ("não, era leite magro", "correct", "leite magro"),
         ("no, I meant 4", "correct", "4"),
+        ("não quero atum", "remove", "atum"),
         ("afinal 2", "correct", "2"),
         ("desfaz isso", "take_back", ""),
         ("desfaz tudo", "undo", ""),

@@ -3,6 +3,7 @@ from decimal import Decimal
 import pytest
 
 from cabaz.app.next_list import next_list
+from cabaz.app.wishes import read_wishes
 from cabaz.demo.catalogue import pid_of
 from cabaz.messages.voice import catalog
 from cabaz.shell.harness import COMMANDS
@@ -27,8 +28,10 @@ async def test_a_correction_replaces_the_last_wish_and_can_be_taken_back(seat):
         assert drafted(seat, "milk") == milk
     await seat.say("no, I meant tuna")
     assert (drafted(seat, "milk"), drafted(seat, "tuna")) == (6, 5)
+    await seat.say("mais 2")
+    assert drafted(seat, "tuna") == 7
     await seat.say("desfaz isso")
-    assert drafted(seat, "tuna") == 4
+    assert drafted(seat, "tuna") == 5
     assert "nothing to correct" in await seat.say("não, eram 3")
 
 
@@ -39,6 +42,26 @@ async def test_wishes_change_the_draft_and_only_approval_changes_the_cart(seat, 
     await seat.say("sim")
     assert (we.has("rice"), we.has("tuna"), we.has("milk")) == (0, 0, 2)
     assert any("LEITE DE COCO" in product.name for product, _ in seat.report.cart)
+
+
+async def test_several_things_in_english(seat):
+    assert "Already in the draft: 4 × ATUM" in await seat.say("add 2 milks, tuna and 1 coffee")
+    assert [drafted(seat, key) for key in ("milk", "tuna", "coffee")] == [8, 4, 3]
+
+
+@pytest.mark.parametrize(
+    ("words", "things"),
+    [
+        ("o leite de coco e os ovos", [("leite de coco", None), ("ovos", None)]),
+        ("uma pizza de queijo e fiambre", [("pizza de queijo e fiambre", 1)]),
+        ("2 kg de batatas e arroz", [("batatas", 2), ("arroz", None)]),
+        ("leite, o do costume", [("leite", None)]),
+        ("a dozen eggs and three cans of tuna", [("ovos", 12), ("atum", 3)]),
+        ("2 more milks", [("leite", 2)]),
+    ],
+)
+def test_words_are_split_only_between_things(words, things):
+    assert [(w.line.item, w.line.quantity) for w in read_wishes("add", words)] == things
 
 
 async def test_a_doubt_is_asked_and_no_answer_changes_nothing(seat):
@@ -66,6 +89,27 @@ async def test_someone_elses_edit_is_shown_before_asking_and_refused_after(seat,
     assert we.has("milk") == 6
 
 
+async def test_the_pages_link_is_shown_whole_and_never_stored(seat):
+    link = f"http://127.0.0.1:1/?token={'x' * 200}"
+
+    async def open_page():
+        return link
+
+    seat.host.session.open_page = open_page
+    assert link in await seat.say("/review")
+    assert "token" not in seat.exchanges[-1].summary
+
+
+async def test_escape_codes_in_a_products_name_stay_out_of_every_line(we):
+    for pid, product in we.store.products.items():
+        we.store.products[pid] = product.but(name=f"{product.name} \x1b[2J\x9b[red]")
+    async with seated(we) as seat:
+        turns = ("/run", "junta queijo", "1", "porquê o queijo?", "desfaz isso", "/trace")
+        said = [await seat.say(text) for text in turns]
+    assert all("[red]" in text for text in said[1:5])
+    assert not {"\x1b", "\x9b"} & set("".join(said))
+
+
 async def test_undo_asks_first(seat, we):
     await seat.say("/undo", "")
     assert we.has("milk") == 6
@@ -76,7 +120,9 @@ async def test_undo_asks_first(seat, we):
 async def test_decide_records_the_substitute_that_is_picked(we):
     we.sells_out("tuna")
     async with seated(we) as seat:
-        await seat.say("/run", "/decide", "1")
+        await seat.say("/run", "/decide", "")
+        assert seat.report.edits == ()
+        await seat.say("/decide", "1")
         choice = seat.report.pack.choice(f"substitute:{pid_of('tuna')}")
         assert (choice.decided_by, choice.pick) == ("shell", choice.options[0].product.pid)
 

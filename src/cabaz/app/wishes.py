@@ -10,7 +10,7 @@ from cabaz.app.home import Home
 from cabaz.app.products import our_products, search_ours, search_shop
 from cabaz.app.report import Report, report
 from cabaz.grocery.diet import objection
-from cabaz.grocery.english import in_shop_words
+from cabaz.grocery.english import in_shop_words, with_shop_amount
 from cabaz.grocery.lists import (
     ListLine,
     ShoppingList,
@@ -20,6 +20,7 @@ from cabaz.grocery.lists import (
     quantity_for,
     search_query,
 )
+from cabaz.grocery.lists.amounts import is_amount
 from cabaz.grocery.lists.words import starts_with_product
 from cabaz.grocery.products import Product
 from cabaz.grocery.review.edits import Why
@@ -29,8 +30,9 @@ from cabaz.grocery.values import BadInput, Reason, Refused, Value, reason
 Verb = Literal["add", "remove", "set"]
 MOST_OPTIONS = 6
 _PLAIN_WORDS = 5
-_ARTICLE = re.compile(r"(^|, )(?:the|some|os?|as?|uns|umas) +", re.IGNORECASE)
-_AND = re.compile(r" (?:e|and) ", re.IGNORECASE)
+_ARTICLE = re.compile(r"^(?:the|some|os?|as?|uns|umas) +", re.IGNORECASE)
+_TWO_FLAVOURS = re.compile(r"^(?:(?! e ).)+ (?:de|com) \w+ e [^\W\d]+$")
+_AND = re.compile(r",? (?:e|and) |, ", re.IGNORECASE)
 
 
 class Wish(Value):
@@ -65,22 +67,21 @@ class Unsure:
 
 def read_wishes(verb: Verb, words: str, why: Why | None = None) -> list[Wish]:
     """One for each thing in words like "2 leites" or "o arroz e as bananas"."""
-
-    def things(text: str) -> list[ListLine]:
-        return [line for line in parse_list(_ARTICLE.sub(r"\1", text.strip())).lines if line.item]
-
-    apart = things(_AND.sub(", ", words))
-    lines = apart if len(apart) > 1 else things(words)
-    if not lines:
+    lines = [line for part in _AND.split(words) for line in _lines(part)]
+    # "leite, o do costume" is one thing, and so is "pizza de queijo e fiambre".
+    if not all(starts_with_product(line.item or "") for line in lines) or (
+        len(whole := _lines(words)) == 1 and _TWO_FLAVOURS.search(whole[0].item or "")
+    ):
+        lines = _lines(words)
+    if not lines or is_amount(words.lower()):
         raise BadInput("wish.which_product")
-    return [
-        Wish(verb=verb, line=line.but(item=in_shop_words(line.item or "")), why=why)
-        for line in lines
-    ]
+    return [Wish(verb=verb, line=line, why=why) for line in lines]
 
 
 def is_plain(words: str) -> bool:
     """Whether the words are short names of products, with no more to work out than amounts."""
+    if is_amount(words.lower()):
+        return True
     items = [wish.line.item or "" for wish in read_wishes("add", words)]
     return all(starts_with_product(item) and len(item.split()) <= _PLAIN_WORDS for item in items)
 
@@ -95,7 +96,7 @@ async def change(home: Home, wish: Wish, *, by: str) -> Changed | Unsure:
     if wish.product:
         products = [wish.product]
     elif wish.verb == "remove":
-        products, doubt = _to_remove(shown, ours, wish.line)
+        products, doubt = _to_remove(shown, ours, wish)
     else:
         products, doubt = await _to_add(home, shown, ours, wish.line)
     shown = report(home, shown.run_id)  # someone may have edited it during the search
@@ -133,6 +134,11 @@ def as_list_line(wish: Wish, shopping_list: ShoppingList) -> ListLine:
     return line.but(text=f"{quantity.normalize():f}{unit} {line.item}", quantity=quantity)
 
 
+def _lines(words: str) -> list[ListLine]:
+    lines = parse_list(with_shop_amount(_ARTICLE.sub("", words.strip()))).lines
+    return [line.but(item=in_shop_words(line.item)) for line in lines if line.item]
+
+
 def _held(shown: Report, product: Product) -> Decimal:
     line = shown.pack.line(product.pid) if shown.pack else None
     return line.quantity if line else ZERO
@@ -145,16 +151,17 @@ def _target(wish: Wish, held: Decimal, amount: Decimal) -> Decimal:
 
 
 def _to_remove(
-    shown: Report, ours: list[Option], line: ListLine
+    shown: Report, ours: list[Option], wish: Wish
 ) -> tuple[list[Product], Reason | None]:
-    item = line.item or ""
+    line, item = wish.line, wish.line.item or ""
     drafted = _drafted(shown) if shown.pack else ours
     named = [option.product for option in drafted if names(line, option.product)]
     if len(named) == 1 and not line.ask:
         return named, None
     if alike := named or [option.product for option in search_ours(drafted, item)]:
         return alike, reason("wish.which_one", item=item)
-    if out := [option.product for option in ours if names(line, option.product)]:
+    # What is said of a product teaches a rule, even when the draft does not hold it.
+    if wish.why and (out := [o.product for o in ours if names(line, o.product)]):
         return out, None if len(out) == 1 else reason("wish.which_one", item=item)
     raise Refused("wish.not_in_draft", item=item)
 

@@ -5,6 +5,16 @@ import re
 from cabaz.grocery.vocabulary import vocabulary
 
 
+def with_shop_amount(words: str) -> str:
+    """Rewords a leading amount, as in "two cans of tuna", for the reader of lists."""
+    known = vocabulary("english")
+    for english, ours in known["amounts"].items():
+        words = re.sub(rf"(?i)^(?:{english})(?= )", ours, words)
+    for english, ours in known["measures"].items():
+        words = re.sub(rf"(?i)^([\d.,]+) ?(?:{english})\b", rf"\1 {ours}", words)
+    return words
+
+
 def in_shop_words(item: str) -> str:
     """Unchanged, unless the whole of it is one thing that we know in English."""
     things: dict[str, str] = vocabulary("english")["things"]

@@ -46,7 +46,7 @@ def classify(text: str, phase: Phase, question: Question | None) -> Action:
     if question.expects == "yes" and _says("yes", text):
         return Action("answer", "yes")
     if question.expects == "number" and re.fullmatch(r"[0-9]{1,3}", typed):
-        return Action("answer", typed) if 0 < int(typed) <= question.options else Action("ignore")
+        return Action("answer", typed) if int(typed) <= question.options else Action("ignore")
     if question.expects == "text" and not typed.startswith("/"):
         return Action("answer", typed)
     return Action("queue")

@@ -9,7 +9,8 @@ from cabaz.grocery.review.pack import Option
 from cabaz.grocery.values import Reason
 from cabaz.runtime import Event
 
-Tone = Literal["plain", "title", "hint", "good", "warning", "alert"]
+Tone = Literal["plain", "title", "hint", "good", "warning", "alert", "link"]
+"""A `link` is left whole, to be copied, and is never stored: the page's holds its token."""
 
 
 @dataclass(frozen=True)

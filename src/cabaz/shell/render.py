@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from rich.console import Console, RenderableType
+from rich.console import Console, Group, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
@@ -43,6 +43,8 @@ def render(event: TurnEvent, voice: Voice) -> RenderableType | None:
             return Text.assemble(
                 ("\n› ", "cyan"), (first, "bold"), (f" +{len(rest)}" if rest else "", "dim")
             )
+        case Said(words, "link"):
+            return Group(Text(_worded(words, voice), no_wrap=True, overflow="ignore"))
         case Said(words, tone):
             text = _worded(words, voice)
             return Text(f"● {text}" if tone == "alert" else text, _STYLES[tone], overflow="fold")
@@ -64,14 +66,14 @@ def drawn(renderable: RenderableType) -> str:
     """For standard output as it is now: its width, and colours only if it is a terminal."""
     console = Console(markup=False, highlight=False, emoji=False)
     with console.capture() as captured:
-        console.print(renderable)
+        console.print(renderable, crop=False)
     return _PADDING.sub("", captured.get())
 
 
 def summarise(event: TurnEvent, voice: Voice) -> str | None:
     """The gist, for the stored conversation."""
     match event:
-        case Said(words, tone) if tone != "hint":
+        case Said(words, tone) if tone not in ("hint", "link"):
             return _worded(words, voice)
         case Reported(report):
             return voice("show.status", run=report.run_id, status=f"status.{report.status}")

@@ -41,7 +41,7 @@ async def _exit(turn: Turn, _: str) -> None:
 
 
 async def _checkout(turn: Turn, _: str) -> None:
-    turn.say("shell.cannot_order", url=turn.home.shop.cart_url)
+    turn.say("shell.cannot_order", "link", url=turn.home.shop.cart_url)
 
 
 async def _stray_answer(turn: Turn, _: str) -> None:

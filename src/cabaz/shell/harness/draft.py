@@ -20,6 +20,10 @@ _CLEAR = ("clear", "limpa", "limpar")
 
 
 async def wish(turn: Turn, words: str, *, verb: wishes.Verb, why: Why | None = None) -> None:
+    if (last := turn.session.last_wish) and last.wish and is_amount(words.lower()):  # "mais 2"
+        more = wishes.read_wishes(verb, f"{words} {last.wish.line.item}", why)[0]
+        await _fulfil(turn, more.but(product=last.product))
+        return
     wished = wishes.read_wishes(verb, words, why)
     for each in wished:
         try:
@@ -67,11 +71,11 @@ async def decide(turn: Turn, _: str) -> None:
     for choice in still_open:
         name = choice.about.product.name if choice.about else choice.subject
         question = turn.session.voice.say(choice.question)
-        option = await turn.choose(
-            reason("shell.decision", name=name, question=question), choice.options
-        )
-        pid = option.product.pid if option else None
-        editing.pick(turn.home, None, choice.key, pid, by=BY)
+        about = reason("shell.decision", name=name, question=question)
+        pids = [None, *(option.product.pid for option in choice.options)]
+        prompt = reason("shell.decide_number", now=pids.index(choice.pick))
+        if (number := await turn.choose(about, choice.options, prompt)) is not None:
+            editing.pick(turn.home, None, choice.key, pids[number], by=BY)
     if still_open:
         await total(turn)
 
@@ -143,9 +147,10 @@ async def _fulfil(turn: Turn, wished: wishes.Wish) -> None:
         return _note_down(turn, wished)
     outcome = await wishes.change(home, wished, by=BY)
     if isinstance(outcome, wishes.Unsure):
-        if not (option := await turn.choose(outcome.question, outcome.options)):
+        prompt = reason("shell.which_number")
+        if not (number := await turn.choose(outcome.question, outcome.options, prompt)):
             return turn.say("shell.left_alone")
-        outcome = wishes.grant(home, wished, option, by=BY)
+        outcome = wishes.grant(home, wished, outcome.options[number - 1], by=BY)
     edits = (outcome.edit_id,) if outcome.edit_id else ()
     session.last_wish = Amendable(wished, outcome.product, edits)
     return turn.emit(outcome)

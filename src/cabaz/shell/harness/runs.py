@@ -58,7 +58,7 @@ async def review(turn: Turn, run_id: str) -> None:
     shown = report(turn.home, run_id or None)
     show(turn, shown)
     if turn.session.open_page and shown.status == AWAITING_APPROVAL:
-        turn.say("show.page_open", link=await turn.session.open_page())
+        turn.say("show.page_open", "link", link=await turn.session.open_page())
 
 
 async def approve(turn: Turn, _: str) -> None:

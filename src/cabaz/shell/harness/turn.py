@@ -77,12 +77,14 @@ class Turn:
         question = Question(plain(f"{voice(code, **args)} {voice('show.yes_or_no')}"))
         return bool(await self.ask(question))
 
-    async def choose(self, question: Reason, options: tuple[Option, ...]) -> Option | None:
-        self.emit(Said(question, "title"))
+    async def choose(
+        self, about: Reason, options: tuple[Option, ...], prompt: Reason
+    ) -> int | None:
+        """The option's number from 1, 0 for none of them, or None for no answer."""
+        self.emit(Said(about, "title"))
         self.emit(Offered(options))
-        prompt = self.session.voice("shell.which_number")
-        number = await self.ask(Question(prompt, "number", len(options)))
-        return options[int(number) - 1] if number else None
+        number = await self.ask(Question(self.session.voice.say(prompt), "number", len(options)))
+        return None if number is None else int(number)
 
     async def ask(self, question: Question) -> str | None:
         return await self.session.state.ask(self.ticket, question)
