@@ -10,6 +10,7 @@ EXTRAS = {
     "pydantic_ai": "models",
     "anthropic": "models",
     "openai": "models",
+    "genai_prices": "models",
     "mcp": "mcp",
     "apprise": "notify",
     "opentelemetry": "otel",
