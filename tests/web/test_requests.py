@@ -42,6 +42,18 @@ async def test_bad_edits_are_explained_and_change_nothing(we, serve):
     assert served.shown.edits == ()
 
 
+async def test_list_questions_beyond_the_seven_decisions_are_still_asked(we, serve):
+    items = ["leite", "ovos", "arroz", "café", "bananas", "atum", "água", "canela", "manteiga"]
+    await we.run("\n".join(f"{item}?" for item in items))
+    served = await serve(we)
+    above, _, below = (await served.client.get("/")).text.partition('id="listed"')
+    asked = [re.findall(r'data-key="list:(\w+)"', half) for half in (above, below)]
+    assert (len(asked[0]), sorted(asked[0] + asked[1])) == (7, sorted(items))
+
+    await served.do("pick", key="list:ovos", pid=EGGS)
+    assert re.search(r'<q>ovos\??</q>\s*<b class="name">OVOS', (await served.client.get("/")).text)
+
+
 async def test_our_own_products_are_found_without_the_shop(we, serve):
     await we.run()
     we.store.faults.flaky = 1
@@ -90,6 +102,19 @@ async def test_a_failed_approval_leaves_a_checklist_and_a_way_back(we, serve):
     assert f'/{EGGS}.html"' in page
     await served.do("cancel")
     assert "Approve cart" in (await served.client.get("/")).text
+
+
+async def test_what_sold_out_comes_back_and_is_named_again_at_the_hand_off(we, serve):
+    await we.run()
+    we.sells_out("tuna")
+    served = await serve(we)
+    await served.do("approve", version=served.shown.version)
+    assert "has sold out since you saw it" in await page_saying(served, "not approved yet")
+
+    await served.do("pick", key=f"substitute:{pid_of('tuna')}")
+    await served.do("approve", version=served.shown.version)
+    page = await page_saying(served, "6 of 6 confirmed")
+    assert "ATUM" in page.partition("Out of stock, with no substitute")[2]
 
 
 async def test_a_refusal_that_comes_late_is_shown(we, serve):

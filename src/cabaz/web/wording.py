@@ -8,7 +8,7 @@ from cabaz.grocery.lists.marks import read_marks
 from cabaz.grocery.products import Product
 from cabaz.grocery.review.edits import Edit, Pick, SetAmount, TakeBack
 from cabaz.grocery.review.pack import ListEntry, Pack
-from cabaz.grocery.sizes import unit_price
+from cabaz.grocery.sizes import unit_price, without_size
 from cabaz.grocery.values import Reason
 from cabaz.messages import Voice
 
@@ -43,6 +43,9 @@ class Wording(Voice):
         if not (by_unit := unit_price(product)):
             return self.money(product.price)
         return f"{self.money(product.price)} · {self.money(by_unit[0])}/{by_unit[1]}"
+
+    def search_words(self, product: Product) -> str:
+        return " ".join(without_size(product.name).lower().split()[:4])
 
     def as_written(self, entry: ListEntry) -> str:
         """Without its tick box or bullet."""
