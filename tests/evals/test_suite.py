@@ -26,19 +26,16 @@ def test_every_case_is_well_formed_and_differs_from_the_others():
         (Setup.model_validate(case.setup).model_dump_json(), case.instruction)
         for case in suite.cases
     }
-    assert len(plays) >= max(40, len(suite.cases) - 1)  # two facets of the plain run
+    assert len(plays) >= max(40, len(suite.cases) - 1)  # the plain run is judged in two slices
 
 
-def test_it_passes_whatever_the_settings_and_leaves_the_home_alone(cabaz, home, tmp_path):
-    settings = {"CABAZ_BUDGET": "1", "CABAZ_PACE": "60", "CABAZ_DAILY_STEPS": "1"}
-    done = cabaz("eval", "--json", "--slice", "budget", "--save", tmp_path / "b.json", **settings)
-    assert (done.json["passed"], done.json["success_rate"]) == (True, 1)
-    assert done.json["slices"]["budget"]["mean_steps"] > 0
+def test_the_real_agent_passes_the_gates_and_a_broken_one_fails(cabaz, home, monkeypatch, tmp_path):
+    ignored = {"CABAZ_BUDGET": "1", "CABAZ_PACE": "60", "CABAZ_DAILY_STEPS": "1"}
+    save = ("--save", tmp_path / "before.json")
+    report = cabaz("eval", "--json", "--slice", "budget", *save, **ignored).json
+    assert (report["passed"], report["slices"]["budget"]["success_rate"]) == (True, 1)
     assert not home.exists()
 
-
-def test_an_agent_that_adds_instead_of_setting_fails_the_gates(monkeypatch, tmp_path):
-    assert typed("--slice", "budget", "--save", tmp_path / "before.json").exit_code == 0
     honest = MemoryShop.set_quantity
 
     async def one_more(shop, change):

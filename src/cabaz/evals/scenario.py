@@ -2,6 +2,7 @@
 
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from itertools import cycle
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict
@@ -12,6 +13,8 @@ from cabaz.demo.catalogue import catalogue, pid_of
 from cabaz.demo.store import Store
 from cabaz.grocery.orders import Order, OrderStatus
 from cabaz.grocery.values import LISBON
+from cabaz.runtime.agents import Price
+from cabaz.runtime.testing import ScriptedModel, call
 
 
 def _pid(key: str) -> str:
@@ -52,6 +55,8 @@ class Step(Changes):
     edits: Amounts = {}
     substitutes: dict[Pid, Pid] = {}
     takes_savings: bool = False
+    asks: str = ""
+    """A request to the assistant."""
     do: Command | None = None
 
 
@@ -66,6 +71,34 @@ class PastOrder(_Written):
         return household.order_of(f"order-{self.days_ago}", placed, lines).but(status=self.status)
 
 
+class Model(_Written):
+    """The assistant's model does this, whatever it is told."""
+
+    script: tuple[dict[str, Any] | str, ...]
+    """Each is its last words, or a tool to `call`, `with` arguments. A `pid` is given as a key."""
+    loops: bool = False
+    price: Decimal = Decimal(0)
+    """Of a million tokens."""
+
+    def scripted(self) -> ScriptedModel:
+        replies = [
+            line
+            if isinstance(line, str)
+            else call(line["call"], **_with_pids(line.get("with", {})))
+            for line in self.script
+        ]
+        return ScriptedModel(
+            {"assistant": cycle(replies) if self.loops else replies},
+            price=Price(input=self.price, output=self.price),
+        )
+
+
+def _with_pids(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {k: _pid(v) if k.endswith("pid") else _with_pids(v) for k, v in value.items()}
+    return [_with_pids(each) for each in value] if isinstance(value, list) else value
+
+
 class Setup(Changes):
     usual: Amounts | Literal["demo"]
     """What was ordered every fortnight, or the demo's two years and its cart."""
@@ -76,6 +109,7 @@ class Setup(Changes):
     euros: Decimal | None = None
     dry_run: bool = False
     browser: bool = False
+    model: Model | None = None
     then: tuple[
         Annotated[Step, BeforeValidator(lambda s: {"do": s} if isinstance(s, str) else s)], ...
     ] = ()

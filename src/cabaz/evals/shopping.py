@@ -6,7 +6,7 @@ from datetime import date, datetime, time, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from cabaz.app import editing, rules, shopping, verdicts
+from cabaz.app import assistant, editing, rules, shopping, verdicts
 from cabaz.app.home import Home, open_home
 from cabaz.app.report import report
 from cabaz.app.settings import Settings
@@ -31,10 +31,11 @@ async def attempt(case: Case, browser: str | None = None) -> Outcome:
     # The adapter reads "tomorrow" on a page by the real calendar.
     store = setup.store(datetime.now(LISBON).date() if setup.browser else A_WEDNESDAY)
     clock = FakeClock(datetime.combine(store.today, time(9, tzinfo=LISBON)))
+    model = setup.model.scripted() if setup.model else None
     with TemporaryDirectory(prefix="cabaz-eval-", ignore_cleanup_errors=True) as folder:
         settings = Settings(Path(folder), browser=browser)
         with _door(store, settings, setup) as shop:
-            async with open_home(settings, shop, clock) as home:
+            async with open_home(settings, shop, clock, model) as home:
                 play = _Play(home, store, clock, setup, case.instruction)
                 play.change(setup)
                 for step in (Step(do="run"), *setup.then):
@@ -103,7 +104,7 @@ class _Play:
         self.change(step)
         self.writes_before = len(self.store.writes)
         try:
-            self._edit(step)
+            await self._edit(step)
             await self._command(step)
         except BadInput as refusal:
             self.refused.append(refusal.reason.code)
@@ -111,13 +112,15 @@ class _Play:
         else:
             self._check(cart_was_read=step.do is not None)
 
-    def _edit(self, step: Step) -> None:
+    async def _edit(self, step: Step) -> None:
         home = self.home
         for pid, quantity in step.edits.items():
             editing.set_amount(home, None, self.store.products[pid], quantity, by=PERSON)
             self.theirs.pop(pid, None)
         for pid, instead in step.substitutes.items():
             editing.pick(home, None, f"substitute:{pid}", instead, by=PERSON)
+        if step.asks:
+            await assistant.ask(home, step.asks, by=PERSON)
         if step.takes_savings and (pack := report(home).pack):
             for choice in pack.choices_of("budget"):
                 others = [o.product.pid for o in choice.options if o.product.pid != choice.subject]
@@ -164,6 +167,7 @@ class _Play:
             "picker_notes": {key_of(pid): note for pid, note in store.notes.items()},
             "writes": len(store.writes),
             "last_writes": len(store.writes) - self.writes_before,
+            "model_money": sum(run.spend.money for run in self.home.runtime.runs()),
             "refused": self.refused,
             "violations": store.violations,
             "orders_placed": len(store.orders) - self.orders,
