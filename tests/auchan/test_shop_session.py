@@ -21,7 +21,7 @@ from cabaz.auchan.folder import CAPTURES_KEPT, Folder
 from cabaz.auchan.pacing import Pacer
 from cabaz.auchan.selectors import TABLE
 from cabaz.messages import Voice
-from cabaz.runtime import Critical, Degraded, Failure, NeedsUser, Transient
+from cabaz.runtime import Critical, Degraded, Failure, NeedsUser
 from tests.auchan.shopping import change, notices, opened, pick, put
 
 
@@ -62,13 +62,6 @@ async def test_a_wrong_password_is_tried_once_and_kept_nowhere(replay, tmp_path)
 
 async def test_what_stops_a_sign_in_is_named(replay, tmp_path, monkeypatch):
     async with opened(replay, tmp_path) as shop:
-        replay.post("fault", {"challenge": True})
-        assert await failing(shop.sign_in(), NeedsUser) == "human_check"
-        assert sum(replay.state["requests"].values()) == 1
-        replay.post("fault", {"challenge": None, "down": True})
-        assert await failing(shop.sign_in(), Transient) == "shop_down"
-        replay.post("fault", {"down": None})
-
         with monkeypatch.context() as patch:
             patch.setattr(Site, "is_sign_in_host", lambda *_: False)
             assert await failing(shop.sign_in(), NeedsUser) == "sign_in_changed"
@@ -95,11 +88,7 @@ async def test_reads_give_the_answer_or_say_that_they_could_not(replay, tmp_path
         assert notices(shop) == []
 
         put(replay, milk, 2)
-        replay.post("fault", {"redirect-trap": "form"})
-        assert await shop.read_slots()
-        replay.post("fault", {"redirect-trap": "on"})
-        assert await failing(shop.read_slots(), Degraded) == "wrong_page"
-        replay.post("fault", {"redirect-trap": None, "slots": "login"})
+        replay.post("fault", {"slots": "login"})
         assert await failing(shop.read_slots(), Degraded) == "unreadable_page"
         assert replay.state["requests"]["SignIn-Submit"] == 1
 

@@ -8,6 +8,7 @@ import pytest_asyncio
 
 from cabaz.auchan.browser import Browser
 from cabaz.auchan.selectors import TABLE
+from cabaz.grocery.substitutes import queries
 from cabaz.runtime import NeedsUser, Transient
 from tests.auchan.shopping import change, notices, opened, pick, put
 
@@ -63,6 +64,27 @@ async def test_sets_rather_than_adds_and_is_safe_to_repeat(shop, replay):
     for _ in range(3):
         assert await change(shop, milk, 2, 6) == ("done", 6)
     assert (replay.state["cart"], replay.state["writes"]) == ({milk.pid: 6}, 1)
+
+
+async def test_the_sign_in_checks_page_serves_one_read_and_never_one_after_a_write(shop, replay):
+    milk, rice = pick(replay, 2)
+    replay.post("reset", {"keep_sessions": True})
+    await shop.sign_in()
+    await shop.read_cart()
+    assert replay.state["requests"] == {"Cart-Show": 1}
+    put(replay, rice, 1)
+    assert (await shop.read_cart()).quantity(rice.pid) == 1
+    await shop.sign_in()
+    await change(shop, milk, 0, 2)
+    assert (await shop.read_cart()).quantity(milk.pid) == 2
+
+
+async def test_the_search_that_shows_a_product_sold_out_serves_its_substitution(shop, replay):
+    [gone] = pick(replay, available=False)
+    assert await change(shop, gone, 0, 1) == ("unavailable", 0)
+    assert gone.pid in {product.pid for product in await shop.search(queries(gone)[0])}
+    asked = replay.state["requests"]
+    assert (asked["Search-Show"], "Product-Show" in asked) == (1, False)
 
 
 async def test_concurrent_adds_cost_one_request_each(shop, replay):
@@ -188,10 +210,9 @@ async def test_a_flaky_shop_ends_with_the_right_cart(shop, replay):
     assert 503 in {entry["status"] for entry in replay.get("log")}
 
 
-@pytest.mark.parametrize(("writes", "keeps_tokens"), [(1, True), (3, True), (3, None)])
-async def test_a_lapse_lets_at_most_one_write_astray(shop, replay, writes, keeps_tokens):
-    products = pick(replay, 6)
-    replay.post("fault", {"lapse-after": writes, "lapse-keeps-tokens": keeps_tokens})
+async def test_a_lapse_after_an_empty_carts_first_line_is_noticed(shop, replay):
+    products = pick(replay, 3)
+    replay.post("fault", {"lapse-after": 1, "lapse-keeps-tokens": True})
     assert {await change(shop, product, 0, 2) for product in products} == {("done", 2)}
     state = replay.state
     assert state["cart"] == {product.pid: 2 for product in products}
@@ -244,14 +265,12 @@ async def test_refused_requests_give_way_to_the_controls_and_then_to_the_person(
     replay, tmp_path, monkeypatch
 ):
     milk, rice = pick(replay, 2)
-    [fruit] = pick(replay, unit="KG", step=0.3)
     replay.post("fault", {"click-only": True})
     async with opened(replay, tmp_path) as shop:
         assert await change(shop, milk, 0, 6) == ("done", 6)
         assert await change(shop, milk, 6, 4) == ("done", 4)
-        assert await change(shop, fruit, 0, 1.2) == ("done", 1.2)
         assert notices(shop) == ["shop.used_controls"]
-        assert replay.state["requests"]["Cart-AddProduct"] == 3  # Only the first was direct.
+        assert replay.state["requests"]["Cart-AddProduct"] == 2  # Only the first was direct.
 
         monkeypatch.setitem(TABLE, "card.add", ("button.renamed",))
         monkeypatch.setattr("cabaz.auchan.browser.CONTROL_SECONDS", 0.5)

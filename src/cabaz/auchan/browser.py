@@ -5,6 +5,9 @@ import re
 from collections.abc import AsyncIterator, Coroutine, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from cabaz.auchan.endpoints import Site
@@ -194,9 +197,16 @@ class Browser:
         program = choose_program(self._preferred, visible=visible)
         try:
             async with AsyncExitStack() as running:
-                profile = self._folder.subfolder(self._profile)
                 playwright = await running.enter_async_context(async_playwright())
-                context = await launch(playwright, program, profile, self._site, visible=visible)
+                start = partial(launch, playwright, program, site=self._site, visible=visible)
+                try:
+                    context = await start(self._folder.subfolder(self._profile))
+                except Error:
+                    # A killed run's browser may still hold the profile. The sign-in is kept apart.
+                    spare = TemporaryDirectory(
+                        prefix="spare-", dir=self._folder.path, ignore_cleanup_errors=True
+                    )
+                    context = await start(Path(running.enter_context(spare)))
                 running.push_async_callback(_shut, context)
                 assert context.browser
                 await self.guard.watch(await context.browser.new_browser_cdp_session())
@@ -210,7 +220,7 @@ class Browser:
             cause = str(error).partition("\n")[0]
             raise Critical(
                 "browser_failed",
-                f"{program} did not start ({cause}). Close any other cabaz, or set CABAZ_BROWSER.",
+                f"{program} did not start ({cause}). Set CABAZ_BROWSER to another browser.",
             ) from None
 
 

@@ -5,7 +5,7 @@ from time import monotonic
 
 from cabaz.auchan.browser import Reply
 from cabaz.auchan.failures import failure
-from cabaz.auchan.pages import CartPage, Unreadable, parse_cart, parse_cart_json
+from cabaz.auchan.pages import CartPage, Page, Unreadable, parse_cart, parse_cart_json
 from cabaz.auchan.pages.notation import dig, json_object
 from cabaz.auchan.progress import Answer
 from cabaz.auchan.session import Session
@@ -13,6 +13,8 @@ from cabaz.grocery.shop import Cart
 
 _FRESH_SECONDS = 10
 """Writes further apart than this are another batch, which checks the sign-in again."""
+_INSTANT = 3
+"""Seconds, besides the pauses between requests, for which the sign-in check's page is the cart."""
 _BAG = Decimal("0.15")
 """How far a total may move beyond the line that was added."""
 
@@ -26,6 +28,8 @@ class RemoteCart:
         self._last = CartPage(Cart())
         self._fresh_until, self._sign_ins = 0.0, 0
         self._has_delivery = False
+        self._checked: tuple[Reply, Page] | None = None
+        self._checked_until = 0.0
 
     @property
     def seen(self) -> Cart:
@@ -37,11 +41,21 @@ class RemoteCart:
         return monotonic() < self._fresh_until and self._sign_ins == self._session.sign_ins
 
     def doubt(self) -> None:
-        self._fresh_until = 0
+        self._fresh_until = self._checked_until = 0
+
+    async def check_sign_in(self) -> None:
+        """That check fetches the cart's page, which one read straight after it need not repeat."""
+        self.doubt()
+        self._checked, self._sign_ins = await self._session.cart_page(), self._session.sign_ins
+        self._checked_until = monotonic() + _INSTANT + 2 * self._session.browser.pacer.seconds
 
     async def read(self) -> Cart:
+        just_checked = monotonic() < self._checked_until
         self.doubt()
-        got = await self._session.cart_page()
+        if just_checked and self._sign_ins == self._session.sign_ins:
+            got = self._checked
+        else:
+            got = await self._session.cart_page()
         try:
             if got is None:
                 raise Unreadable("cart", "unrecognised", "the shop led to another page")

@@ -1,5 +1,6 @@
 """Takes one line to an exact quantity: by request, then by the page's own controls."""
 
+from collections.abc import Awaitable, Callable
 from typing import Literal
 
 from cabaz.auchan.cart import RemoteCart
@@ -7,6 +8,7 @@ from cabaz.auchan.controls import Controls
 from cabaz.auchan.failures import failure
 from cabaz.auchan.progress import Progress, Reading, Write
 from cabaz.auchan.session import Session
+from cabaz.grocery.products import Product
 from cabaz.grocery.shop import CartChange, Written
 from cabaz.runtime import Transient
 
@@ -16,8 +18,12 @@ _MOST_WRITES = 8
 
 
 class Changes:
-    def __init__(self, session: Session, cart: RemoteCart) -> None:
+    def __init__(
+        self, session: Session, cart: RemoteCart, in_stock: Callable[[Product], Awaitable[bool]]
+    ) -> None:
         self._session, self._cart, self._controls = session, cart, Controls(session)
+        self._in_stock = in_stock
+        self._reading_proven = False
         self._unfinished: dict[str, Progress] = {}
         self._refused: set[str] = set()
         """Kinds of request that the shop refused while its own controls worked."""
@@ -27,14 +33,19 @@ class Changes:
         progress = self._unfinished.get(pid)
         resumed = progress is not None and progress.change == change
         if progress is None or not resumed:
-            progress = Progress(change, self._reading(), change.before, change.note)
+            progress = Progress(
+                change, self._reading(), change.before, change.note, self._reading_proven
+            )
         if resumed or not self._needs_no_look(change):
             await self._cart.read()
+        if not resumed and await self._would_hide_sold_out(change):
+            return Written(quantity=change.before, outcome="unavailable")
         self._unfinished[pid] = progress
         outcome = await self._drive(progress)
         note_lost = not await self._keep_note(progress)
         if progress.proven and progress.reading != self._reading():
             self._session.folder.save("facts", {"weighed_quantity": progress.reading})
+        self._reading_proven |= progress.proven
         del self._unfinished[pid]
         return Written(
             quantity=self._cart.seen.quantity(pid),
@@ -48,6 +59,16 @@ class Changes:
         as_expected = self._cart.seen.quantity(change.product.pid) == change.before
         harmless = change.quantity > change.before or bool(line and not line.product.available)
         return self._cart.fresh and as_expected and harmless
+
+    async def _would_hide_sold_out(self, change: CartChange) -> bool:
+        """The shop may take a sold-out product, and the cart's data would not show it as one."""
+        as_expected = self._cart.seen.quantity(change.product.pid) == change.before
+        if self._cart.from_page or not as_expected or change.quantity <= change.before:
+            return False
+        in_stock = await self._in_stock(change.product)
+        if not self._cart.fresh:
+            await self._cart.read()
+        return not in_stock
 
     async def _drive(self, progress: Progress) -> Outcome:
         for _ in range(_MOST_WRITES):
@@ -74,7 +95,8 @@ class Changes:
             return verdict
         if verdict == "ruled_out" and last:
             sign_ins = self._session.sign_ins
-            in_stock = not target or last.kind == "remove" or await self._in_stock(pid)
+            product = progress.change.product
+            in_stock = not target or last.kind == "remove" or await self._in_stock(product)
             if sign_ins != self._session.sign_ins:  # It was a guest who was refused.
                 progress.failures.clear()
                 await self._cart.read()
@@ -121,10 +143,6 @@ class Changes:
             await self._cart.read()
         if sign_ins != self._session.sign_ins:
             write.answer = "unknown"  # Whatever it said, it may have said to a guest.
-
-    async def _in_stock(self, pid: str) -> bool:
-        product = await self._session.product(pid)
-        return product is not None and product.available
 
     async def _keep_note(self, progress: Progress) -> bool:
         pid, note = progress.change.product.pid, progress.note

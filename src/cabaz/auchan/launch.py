@@ -31,10 +31,13 @@ def choose_program(preferred: str | None, *, visible: bool) -> Path:
         join = subprocess.list2cmdline if os.name == "nt" else shlex.join
         command = join([sys.executable, "-m", "playwright", "install", "chromium"])
         raise Critical("no_browser", f"No Chrome, Edge or Chromium was found. Type: {command}")
-    has_display = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
-    if visible and sys.platform == "linux" and not has_display:
+    if visible and not has_screen():
         raise failure("no_display")
     return program
+
+
+def has_screen() -> bool:
+    return sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
 
 
 async def launch(

@@ -41,6 +41,8 @@ class Progress:
     held: Decimal
     """What the line held when we could last account for it."""
     note: str
+    trusted: bool = False
+    """An earlier change has just proven `reading`. One that was only remembered may be stale."""
     last: Write | None = None
     """Sent, and not yet judged."""
     step: Decimal | None = None
@@ -107,8 +109,10 @@ class Progress:
         if write.kind != "add" or meant == otherwise:
             return False
         self.proven = gain == meant
-        # A stock limit can look the same, so the new reading must yet prove itself.
-        if self.proven or self.misread or abs(gain - otherwise) >= step:
+        # A stock limit can stop too large an add anywhere on its way.
+        overshot = not self.trusted and meant < gain < otherwise
+        if self.proven or self.misread or not (overshot or abs(gain - otherwise) < step):
             return False
+        # Too small a gain may be a stock limit too, so the new reading must yet prove itself.
         self.reading, self.misread = other, True
         return True

@@ -10,6 +10,7 @@ from cabaz.auchan.browser import Browser, Reply, uninterrupted
 from cabaz.auchan.cart import RemoteCart
 from cabaz.auchan.changes import Changes
 from cabaz.auchan.endpoints import Site
+from cabaz.auchan.failures import failure
 from cabaz.auchan.folder import Folder
 from cabaz.auchan.pages import (
     Page,
@@ -25,6 +26,7 @@ from cabaz.auchan.sign_in import Credentials
 from cabaz.grocery.orders import Order, OrderSummary
 from cabaz.grocery.products import Product
 from cabaz.grocery.shop import Cart, CartChange, Slot, Written
+from cabaz.grocery.substitutes import queries
 from cabaz.grocery.values import Reason
 from cabaz.runtime import Degraded
 
@@ -64,9 +66,10 @@ class AuchanShop:
         self._browser.guard.may_write = may_write
         self._session = Session(site, files, self._browser, credentials)
         self._cart = RemoteCart(self._session)
-        self._changes = Changes(self._session, self._cart)
+        self._changes = Changes(self._session, self._cart, self._in_stock)
         self._lock = asyncio.Lock()
         self._drawn_by_script: set[str] = set()
+        self._searched_ahead: dict[str, list[Product]] = {}
 
     @property
     def cart_url(self) -> str:
@@ -74,7 +77,7 @@ class AuchanShop:
 
     async def sign_in(self) -> None:
         async with self._turn():
-            await self._session.cart_page()
+            await self._cart.check_sign_in()
 
     async def sign_in_by_hand(self) -> None:
         async with self._turn():
@@ -100,7 +103,7 @@ class AuchanShop:
 
     async def search(self, query: str) -> list[Product]:
         async with self._turn():
-            return await self._read(self._url("Search-Show", q=query), parse_search, "search.tile")
+            return self._searched_ahead.pop(query, None) or await self._search(query)
 
     async def read_product(self, pid: str) -> Product | None:
         async with self._turn():
@@ -121,11 +124,19 @@ class AuchanShop:
                     session.notices.add("shop.slots_from_list")
             return session.parse(reply, page, parse_slots)
 
+    async def check_ready_to_write(self) -> None:
+        """Raises what a write would be stopped by, as of the cart's last read."""
+        async with self._turn():
+            if self._cart.editing_order:
+                raise failure("order_being_edited")
+            await self._cart.require_delivery()
+
     def take_notices(self) -> list[Reason]:
         return self._session.notices.take()
 
     async def close(self) -> None:
         async with self._turn():
+            self._searched_ahead.clear()
             await self._session.close()
 
     @asynccontextmanager
@@ -136,6 +147,20 @@ class AuchanShop:
             except Unreadable as error:
                 # A shopper's next step is the same for all. The message keeps page and problem.
                 raise Degraded("unreadable_page", error.message, fixer="shop") from error
+
+    async def _search(self, query: str) -> list[Product]:
+        return await self._read(self._url("Search-Show", q=query), parse_search, "search.tile")
+
+    async def _in_stock(self, refused: Product) -> bool:
+        """Asks with the search that finding a substitute starts with, and keeps it for that."""
+        for query in queries(refused)[:1]:
+            with suppress(Degraded):
+                self._searched_ahead[query] = await self._search(query)
+                for listed in self._searched_ahead[query]:
+                    if listed.pid == refused.pid:
+                        return listed.available
+        product = await self._session.product(refused.pid)
+        return product is not None and product.available
 
     async def _read(self, url: str, parser: Callable[[Page], T], part: str) -> T:
         """From the page as sent or, if that lacks `part`, once its scripts have drawn it."""
