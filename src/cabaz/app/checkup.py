@@ -1,0 +1,88 @@
+"""Checks the installation, then what cabaz assumes about the shop."""
+
+import os
+import tempfile
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager
+from pathlib import Path
+
+from cabaz.app.checkup_findings import Finding, failed, passed, skipped, warned
+from cabaz.app.checkup_shop import ShopCheckup
+from cabaz.app.credentials import find_credentials
+from cabaz.app.home import Home
+from cabaz.app.settings import Settings, private_folder
+from cabaz.auchan.endpoints import Site
+from cabaz.auchan.launch import choose_program, has_screen
+from cabaz.auchan.selectors import Selectors
+from cabaz.grocery.values import BadInput, Refused, reason
+from cabaz.runtime import Failure
+
+
+async def examine(
+    settings: Settings, opened: Callable[[], AbstractAsyncContextManager[Home]], *, write: bool
+) -> list[Finding]:
+    """Changes nothing on the shop, unless `write`: then one product goes in and comes out."""
+    findings = [_checked(name, check, settings) for name, check in _INSTALLATION.items()]
+    if any(finding.status == "failed" for finding in findings):
+        return [*findings, skipped("shop", reason("doctor.after_failure"))]
+    try:
+        async with opened() as home, home.at_the_shop("doctor.doing"):
+            findings += await ShopCheckup(home).run(write=write)
+    except (BadInput, Refused, Failure) as error:
+        findings.append(failed("shop", error))
+    return findings
+
+
+def _checked(name: str, check: Callable[[Settings], Finding], settings: Settings) -> Finding:
+    try:
+        return check(settings)
+    except (BadInput, Failure) as error:
+        return failed(name, error)
+
+
+def _browser(settings: Settings) -> Finding:
+    program = choose_program(settings.browser, visible=False)
+    return passed("browser", reason("doctor.path", path=str(program)))
+
+
+def _folder(settings: Settings) -> Finding:
+    folder = private_folder(settings.folder)
+    try:
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise BadInput("settings.no_home", path=str(folder), cause=error.strerror or "") from None
+    if all(map(_others_can_enter, (settings.home, folder.parent, folder))):
+        return warned("folder", reason("doctor.not_private", path=str(folder)))
+    return passed("folder", reason("doctor.path", path=str(folder)))
+
+
+def _others_can_enter(folder: Path) -> bool:
+    return os.name == "posix" and bool(folder.stat().st_mode & 0o077)
+
+
+def _selectors(settings: Settings) -> Finding:
+    path = settings.shop_folder / "selectors.toml"
+    Selectors.load(path)
+    code = "doctor.own_selectors" if path.exists() else "doctor.stock_selectors"
+    return passed("selectors", reason(code, path=str(path)))
+
+
+def _address(settings: Settings) -> Finding:
+    return passed("address", reason("doctor.path", path=Site.at(settings.shop_url).origin))
+
+
+def _password(settings: Settings) -> Finding:
+    if find_credentials(settings):
+        return passed("password", reason("doctor.has_password"))
+    if has_screen():
+        return passed("password", reason("doctor.has_screen"))
+    return warned("password", reason("error.no_display"))
+
+
+_INSTALLATION = {
+    "browser": _browser,
+    "folder": _folder,
+    "selectors": _selectors,
+    "address": _address,
+    "password": _password,
+}
