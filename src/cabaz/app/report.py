@@ -12,7 +12,7 @@ from cabaz.app.home import Home
 from cabaz.grocery.products import Product
 from cabaz.grocery.review.edits import Edit, reviewed
 from cabaz.grocery.review.pack import Pack
-from cabaz.grocery.shop import Cart
+from cabaz.grocery.shop import Cart, CartChange, Written
 from cabaz.grocery.values import BadInput
 from cabaz.runtime import Failure, Run
 
@@ -86,7 +86,8 @@ def report(home: Home, run_id: str | None = None) -> Report:
     own, review = home.runtime.get(run_id), review_of(home, run_id)
     run = open_follow_up(home, run_id) or own
     status = run.status
-    pack = reviewed(review.pack, review.edits) if review.pack else None
+    withdrawn = status in ("undone", "rejected")  # and the edits with it
+    pack = reviewed(review.pack, () if withdrawn else review.edits) if review.pack else None
     if status == "success" and own.status == "cancelled":  # undone before it had a review
         status, pack = "undone", home.runtime.result(run.id, confirm_undone)
     elif status == "success":  # cut off just before its result was taken in
@@ -116,12 +117,14 @@ def _run(home: Home, run_id: str) -> Run | None:
 
 
 def _cart(home: Home, run: Run, pack: Pack | None) -> tuple[tuple[Product, Decimal], ...] | None:
-    if pack:
-        return tuple((line.product, line.in_cart) for line in pack.lines if line.in_cart)
-    if run.driven:
-        return None
-    reads = [
-        event for event in home.runtime.trace(run.id, tool=tools.read_cart.name) if event.output
-    ]
-    cart = Cart.model_validate(reads[-1].output) if reads else None
-    return tuple((line.product, line.quantity) for line in cart.lines) if cart else None
+    """A run that stopped on its way knows more than the pack: its last read, and writes since."""
+    held = {line.pid: (line.product, line.in_cart) for line in pack.lines} if pack else None
+    stopped_short = pack is None or run.status in (*UNFINISHED, "failed", "budget-exhausted")
+    for event in home.runtime.trace(run.id) if stopped_short and not run.driven else ():
+        if event.output and event.tool == tools.read_cart.name:
+            lines = Cart.model_validate(event.output).lines
+            held = {line.product.pid: (line.product, line.quantity) for line in lines}
+        elif event.output and event.tool == tools.set_quantity.name and held is not None:
+            product = CartChange.model_validate(event.input["change"]).product
+            held[product.pid] = (product, Written.model_validate(event.output).quantity)
+    return None if held is None else tuple(line for line in held.values() if line[1])
