@@ -90,6 +90,6 @@ async def test_without_a_terminal_an_unanswered_question_is_a_refusal(we, capsys
 
 
 def test_piped_lines_are_turns_and_the_last_gives_the_exit_code(cabaz):
-    said = cabaz(input="\ufeffjunta 2 pães\r\n/list\r\nbla bla", expect=2).stdout
+    said = cabaz(input="\ufeffjunta 2 pães\r\n/list\rbla bla", expect=2).stdout
     assert "1 open line" in said and "I did not understand" in said and "\x1b" not in said
-    assert "3 turns" in cabaz("--resume", "-c", "/cost").stdout
+    assert "3 turns" in cabaz("--resume", "-c", "/cost", PYTHONIOENCODING="ascii").stdout

@@ -59,7 +59,8 @@ async def replay(doors: Doors, text: str | None, *, resume: bool) -> "Outcome":
     """The lines of `text`, or else of standard input. Returns how the last turn ended."""
 
     def write(output: str) -> None:
-        sys.stdout.write(output)
+        encoding = sys.stdout.encoding
+        sys.stdout.write(output.encode(encoding, "replace").decode(encoding))
         sys.stdout.flush()
 
     state = TurnState()

@@ -68,8 +68,9 @@ async def piped_lines() -> AsyncIterator[str]:
             loop.call_soon_threadsafe(arrived.put_nowait, b"")
 
     threading.Thread(target=read, daemon=True).start()
-    while line := await arrived.get():
-        yield _readable(line).rstrip("\r\n")
+    while chunk := await arrived.get():
+        for line in chunk.splitlines():
+            yield _readable(line)
 
 
 def _readable(line: bytes) -> str:
