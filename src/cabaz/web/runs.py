@@ -68,7 +68,7 @@ async def count_list(request: Request) -> Response:
     open_lines = [line for line in lines if not line.ticked]
     refused = sum(line.quantity == 0 for line in open_lines)
     counts = {"open": len(open_lines) - refused, "ticked": len(lines) - len(open_lines)}
-    words = visitor_of(request).say("list.summary", refused=refused, **counts) if lines else ""
+    words = visitor_of(request).say("list.summary", refused=refused, **counts) if given else ""
     return Response(words, media_type="text/plain")
 
 
