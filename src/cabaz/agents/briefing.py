@@ -12,7 +12,7 @@ from cabaz.household.memory import Memory
 def gaps(ctx: Shopping) -> list[Reason]:
     """Every part of the run that failed, and every fallback that the shop needed."""
     failed = [reason(f"gap.{gap.task}", error=gap.code) for gap in ctx.gaps]
-    return [*failed, *ctx.deps.shop.take_notices()]
+    return [*failed, *ctx.deps.memory.notices(ctx.run_id)]
 
 
 def notes(memory: Memory) -> Iterator[Reason]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from cabaz.agents import tools
-from cabaz.agents.history import find
+from cabaz.agents.history import find, refuse_if_bought
 from cabaz.agents.state import Shopping
 from cabaz.grocery.claims import Claim, observe, undoing
 from cabaz.grocery.review.choices import set_aside_sold_out
@@ -40,6 +40,7 @@ async def look(ctx: Shopping) -> tuple[Cart, dict[str, Claim]]:
 @sequence
 async def fill(ctx: Shopping, pack: Pack, edits: Sequence[Edit]) -> tuple[Reason, ...]:
     """Write what the cart lacks. Returns what was lost on the way."""
+    await refuse_if_bought(ctx, pack.last_order)
     await _recheck_stock(ctx, reviewed(pack, edits))
     cart, claims = await look(ctx)
     pack, _ = set_aside_sold_out(read_back(pack, cart, claims, ctx.now()), edits)
@@ -59,6 +60,7 @@ async def _recheck_stock(ctx: Shopping, pack: Pack) -> None:
 @sequence
 async def scan(ctx: Shopping, pack: Pack, edits: Sequence[Edit], *, write: bool) -> Scanned:
     """Read the cart back. Our sold-out lines come out again, since they block checkout."""
+    await refuse_if_bought(ctx, pack.last_order)
     cart, claims = await look(ctx)
     await _note_weighed(ctx, pack, cart)
     pack = read_back(pack, cart, claims, ctx.now())

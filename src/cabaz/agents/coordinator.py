@@ -1,7 +1,6 @@
 """Coordinator: the shopping run, from sign-in to a pack that waits for a person."""
 
 import asyncio
-from datetime import timedelta
 
 from cabaz.agents import (
     advisor,
@@ -45,7 +44,6 @@ shopping = Graph(
     resources={"browser": 1},
     budget=Budget(steps=3000, seconds=3600),
 )
-TIME_TO_ORDER = timedelta(minutes=2)
 BROWSER = ["browser"]
 
 
@@ -82,9 +80,10 @@ async def prune(ctx: Shopping) -> Pruned:
     return await stock_pruner.propose(ctx, ctx.result(merge), ctx.input.merge)
 
 
-@shopping.task(after=[match_list, prune], role="coordinator")
+@shopping.task(after=[match_list, prune], role="coordinator", uses=BROWSER)
 async def reconcile(ctx: Shopping) -> Pack:
-    memory, cart = ctx.deps.memory, ctx.result(read_cart)
+    memory = ctx.deps.memory
+    cart = ctx.result(read_cart) if "cart" in ctx.deps.read else await ctx.call(tools.read_cart)
     listed, pruned = ctx.result_or(match_list, Listed()), ctx.result(prune)
     claims = await cart_builder.settle(ctx, cart)
     return Pack(
@@ -109,10 +108,7 @@ async def reconcile(ctx: Shopping) -> Pack:
     uses=BROWSER,
 )
 async def fill_cart(ctx: Shopping) -> tuple[Reason, ...]:
-    pack = ctx.result(reconcile)
-    if ctx.now() - pack.checked_at > TIME_TO_ORDER:  # resumed after a pause
-        await history.refuse_if_bought(ctx, pack.last_order)
-    return await cart_builder.fill(ctx, pack, ctx.state.edits)
+    return await cart_builder.fill(ctx, ctx.result(reconcile), ctx.state.edits)
 
 
 @shopping.task(after=[fill_cart], role="cart_builder", uses=BROWSER)

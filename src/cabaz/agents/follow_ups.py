@@ -6,7 +6,7 @@ from cabaz.agents.coordinator import BROWSER
 from cabaz.agents.state import Shopping
 from cabaz.grocery.review.choices import price_rises
 from cabaz.grocery.review.edits import Edit, reviewed
-from cabaz.grocery.review.pack import Choice, Pack
+from cabaz.grocery.review.pack import ZERO, Choice, Pack
 from cabaz.grocery.review.readback import read_back
 from cabaz.grocery.slots import SlotAdvice
 from cabaz.grocery.values import Reason, Value, reason
@@ -126,7 +126,7 @@ async def confirm_undone(ctx: Shopping) -> Pack:
     left = [claim for claim in claims.values() if claim.left != claim.theirs]
     pack = read_back(ctx.input.pack, cart, claims, ctx.now()).but(choices=(), warnings=())
     pack = pack.with_lines(
-        line.but(quantity=line.in_cart if line.product.available else 0) for line in pack.lines
+        line.but(quantity=line.in_cart if line.product.available else ZERO) for line in pack.lines
     )
     not_undone = [
         reason("review.not_undone", name=c.product.name, found=c.left, wanted=c.theirs)

@@ -21,8 +21,7 @@ def last_order(summaries: list[OrderSummary]) -> str | None:
 @sequence
 async def fetch_orders(ctx: Shopping) -> str | None:
     """Read the orders that are new or have changed status. Returns the newest one's id."""
-    summaries = await ctx.call(tools.list_orders)
-    await ctx.call(tools.keep_last_order, order_id=last_order(summaries))
+    summaries = await _list_orders(ctx)
     kept = {order.id: order.status for order in ctx.deps.memory.orders()}
     for summary in summaries:
         if kept.get(summary.id) in (summary.status, "cancelled"):
@@ -36,10 +35,19 @@ async def fetch_orders(ctx: Shopping) -> str | None:
     return last_order(summaries)
 
 
-async def refuse_if_bought(ctx: Shopping, drafted_after: str | None) -> None:
-    newest = last_order(await ctx.call(tools.list_orders))
-    if newest != drafted_after:
+async def _list_orders(ctx: Shopping) -> list[OrderSummary]:
+    summaries = await ctx.call(tools.list_orders)
+    if (newest := last_order(summaries)) != ctx.deps.memory.cycle().last_order:
         await ctx.call(tools.keep_last_order, order_id=newest)
+    ctx.deps.read.add("orders")
+    return summaries
+
+
+async def refuse_if_bought(ctx: Shopping, drafted_after: str | None) -> None:
+    """Asks the shop once for each start or resume."""
+    if "orders" not in ctx.deps.read:
+        await _list_orders(ctx)
+    if ctx.deps.memory.cycle().last_order != drafted_after:
         raise Critical(BOUGHT, "A newer order shows that this cart was bought. Start a new run.")
 
 

@@ -3,13 +3,22 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 
 from cabaz.agents import tools
 from cabaz.agents.history import amount_of, known_product, product_of
 from cabaz.agents.state import Shopping
 from cabaz.agents.stock_pruner import as_line
 from cabaz.grocery.forecast import Forecast, Prediction
-from cabaz.grocery.lists import ListLine, Match, ShoppingList, match, quantity_for, search_query
+from cabaz.grocery.lists import (
+    ListLine,
+    Match,
+    ShoppingList,
+    match,
+    names,
+    quantity_for,
+    search_query,
+)
 from cabaz.grocery.products import Product
 from cabaz.grocery.review.choices import keep_or_drop
 from cabaz.grocery.review.pack import Choice, Line, ListEntry, Option
@@ -26,6 +35,7 @@ async def propose(ctx: Shopping, shopping_list: ShoppingList, forecast: Forecast
     items = [line for line in shopping_list.lines if line.item]
     if shopping_list.lost_ticks:
         items = await _ask_which_are_current(ctx, items)
+    await _find_imported(ctx, items, forecast)
     matcher = _Matcher(ctx, forecast)
     for line in items:
         if not line.ticked:
@@ -34,11 +44,20 @@ async def propose(ctx: Shopping, shopping_list: ShoppingList, forecast: Forecast
     return Listed(
         lines=tuple(matcher.lines.values()),
         entries=tuple(matcher.entries),
-        choices=tuple(matcher.choices),
+        choices=tuple(matcher.choices.values()),
         kept_out=tuple(line for line in items if line.quantity == 0 and not line.ticked),
         reminders=await matcher.reminders(ticked),
         ticked=len(ticked),
     )
+
+
+async def _find_imported(ctx: Shopping, items: Sequence[ListLine], forecast: Forecast) -> None:
+    """Imported history has only names. Look up those that the list speaks of, to match them too."""
+    wanted = [line for line in items if not line.ticked and line.quantity != 0]
+    for bought in (habit.line for habit in forecast.predictions if habit.line.pid is None):
+        by_name = Product(pid="", name=bought.name, category=bought.category)
+        if any(names(line, by_name) for line in wanted):
+            await product_of(ctx, bought)
 
 
 async def _ask_which_are_current(ctx: Shopping, items: list[ListLine]) -> list[ListLine]:
@@ -68,7 +87,7 @@ class _Matcher:
     forecast: Forecast
     lines: dict[str, Line] = field(default_factory=dict)
     entries: list[ListEntry] = field(default_factory=list)
-    choices: list[Choice] = field(default_factory=list)
+    choices: dict[str, Choice] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         memory = self.ctx.deps.memory
@@ -76,6 +95,7 @@ class _Matcher:
         self._rules = memory.rules()
         self._habits: dict[str, Prediction] = {}
         self._usual: list[Product] = []
+        self._stated: dict[tuple[str, str], dict[ListLine, Decimal]] = {}
         for habit in sorted(self.forecast.predictions, key=lambda p: -p.probability):
             if product := known_product(habit.line, seen.get(fold(habit.line.name))):
                 self._habits.setdefault(product.pid, habit)
@@ -101,7 +121,7 @@ class _Matcher:
         option, doubtful = await self._option(line, found.product)
         if doubtful:
             modest, _ = await self._option(line.but(quantity=None, unit=None), found.product)
-            return self._ask(line, option.reason or found.reason, [modest])
+            return self._ask(line.but(quantity=None), option.reason or found.reason, [modest])
         self._add(line, option)
         return self._account(line, "matched", option.reason or found.reason, option.product.pid)
 
@@ -127,10 +147,15 @@ class _Matcher:
         option = Option(product=product, quantity=amount.quantity, reason=amount.reason)
         return option, amount.doubtful
 
+    def _in_all(self, line: ListLine, option: Option, question: str = "") -> Decimal:
+        """Stated amounts of a product add up. A repeated line, or one without any, adds nothing."""
+        stated = self._stated.setdefault((question, option.product.pid), {})
+        if line.quantity:
+            stated[line.but(text="")] = option.quantity
+        return sum(stated.values(), Decimal(0)) or option.quantity
+
     def _add(self, line: ListLine, option: Option) -> None:
-        product, quantity = option.product, option.quantity
-        if twin := self.lines.get(product.pid):
-            quantity = quantity + twin.quantity if line.quantity else twin.quantity
+        product, quantity = option.product, self._in_all(line, option)
         habit = self._habits.get(product.pid)
         self.lines[product.pid] = added = Line(
             product=product,
@@ -143,13 +168,14 @@ class _Matcher:
         )
         if habit and fold(line.item or "") in self._just_bought:
             question = reason("choice.again", item=line.item or "", on=habit.last_bought)
-            self.choices.append(keep_or_drop("again", added, question))
+            choice = keep_or_drop("again", added, question)
+            self.choices[choice.key] = choice
 
     def _ask(self, line: ListLine, question: Reason, options: Sequence[Option]) -> None:
         subject = line.item or ""
-        self.choices.append(
-            Choice(kind="list", subject=subject, question=question, options=tuple(options))
-        )
+        offered = tuple(each.but(quantity=self._in_all(line, each, subject)) for each in options)
+        choice = Choice(kind="list", subject=subject, question=question, options=offered)
+        self.choices[choice.key] = choice
         self._account(line, "question", question)
 
     def _account(self, line: ListLine, outcome: str, why: Reason, pid: str | None = None) -> None:

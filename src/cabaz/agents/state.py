@@ -2,9 +2,9 @@
 
 import operator
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Annotated
+from typing import Annotated, Literal
 
 from cabaz.grocery.lists import ShoppingList
 from cabaz.grocery.review.edits import Edit
@@ -53,6 +53,8 @@ class Deps:
     """None when no model is set. Raises a `Failure` when one is set wrongly."""
     left_today: Callable[[], Spend] = Spend
     """Of the daily cap on tokens and money."""
+    read: set[Literal["orders", "cart"]] = field(default_factory=set)
+    """What was read since this start or resume. Anything older may predate a checkout."""
 
 
 Shopping = Context[Deps]

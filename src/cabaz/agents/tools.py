@@ -1,10 +1,13 @@
 """Each tool is one interaction, with the shop or with the household's memory."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from cabaz.agents.state import Shopping
 from cabaz.grocery.claims import Claim, after_write, before_write, observe
 from cabaz.grocery.orders import Order, OrderSummary
 from cabaz.grocery.products import Product
-from cabaz.grocery.shop import Cart, CartChange, Slot, Written
+from cabaz.grocery.shop import Cart, CartChange, Shop, Slot, Written
 from cabaz.household.memory import Proposal
 from cabaz.runtime import Happened, Retry, tool
 
@@ -23,59 +26,80 @@ NEVER = (
 """Names of tools that the runtime must refuse to register or call."""
 
 
+@contextmanager
+def _shop(ctx: Shopping) -> Iterator[Shop]:
+    """Keeps the fallbacks that an interaction needed, since another process may end the run."""
+    try:
+        yield ctx.deps.shop
+    finally:
+        ctx.deps.memory.keep_notices(ctx.run_id, ctx.deps.shop.take_notices())
+
+
 @tool(effect="read", cost="network", retry=PATIENTLY, fresh=True)
 async def check_sign_in(ctx: Shopping) -> None:
     """Make sure that the shop knows the household, signing in if that needs no person."""
-    await ctx.deps.shop.sign_in()
+    with _shop(ctx) as shop:
+        await shop.sign_in()
 
 
-@tool(effect="read", cost="network", retry=PATIENTLY)
+@tool(effect="read", cost="network", retry=PATIENTLY, fresh=True)
 async def list_orders(ctx: Shopping) -> list[OrderSummary]:
     """List the household's orders, newest first."""
-    return await ctx.deps.shop.list_orders()
+    with _shop(ctx) as shop:
+        return await shop.list_orders()
 
 
 @tool(effect="read", cost="network", retry=PATIENTLY)
 async def read_order(ctx: Shopping, order_id: str) -> Order:
     """Read the lines of one order. Use an id from list_orders."""
-    return await ctx.deps.shop.read_order(order_id)
+    with _shop(ctx) as shop:
+        return await shop.read_order(order_id)
 
 
 @tool(effect="read", cost="network", retry=PATIENTLY, fresh=True)
 async def read_cart(ctx: Shopping) -> Cart:
     """Read the cart as it is now."""
-    return await ctx.deps.shop.read_cart()
+    with _shop(ctx) as shop:
+        cart = await shop.read_cart()
+    ctx.deps.read.add("cart")
+    return cart
 
 
 @tool(effect="read", cost="network", retry=PATIENTLY)
 async def search(ctx: Shopping, query: str) -> list[Product]:
     """Search the shop. The results are loose, and include what is out of stock."""
-    return await ctx.deps.shop.search(query)
+    with _shop(ctx) as shop:
+        return await shop.search(query)
 
 
 @tool(effect="read", cost="network", retry=PATIENTLY)
 async def read_product(ctx: Shopping, pid: str) -> Product | None:
     """Read one product's price and stock. Gives nothing when the shop has dropped it."""
-    return await ctx.deps.shop.read_product(pid)
+    with _shop(ctx) as shop:
+        return await shop.read_product(pid)
 
 
 @tool(effect="read", cost="network", retry=PATIENTLY)
 async def read_slots(ctx: Shopping) -> list[Slot]:
     """List the delivery slots, without booking any. The cart must not be empty."""
-    return await ctx.deps.shop.read_slots()
+    with _shop(ctx) as shop:
+        return await shop.read_slots()
 
 
 async def _write(ctx: Shopping, change: CartChange) -> Written:
     claims, pid = ctx.deps.memory.claims, change.product.pid
     claim = before_write(claims.get(pid), change)
     claims.put({pid: claim})
-    written = await ctx.deps.shop.set_quantity(change)
+    with _shop(ctx) as shop:
+        written = await shop.set_quantity(change)
     claims.put({pid: after_write(claim, written, ctx.now())})
     return written
 
 
 async def _cart_has(ctx: Shopping, change: CartChange) -> Happened[Written] | bool:
-    cart, claims, pid = await ctx.deps.shop.read_cart(), ctx.deps.memory.claims, change.product.pid
+    with _shop(ctx) as shop:
+        cart = await shop.read_cart()
+    claims, pid = ctx.deps.memory.claims, change.product.pid
     claim = claims.get(pid)
     if claim is None or cart.quantity(pid) != change.quantity:
         return False

@@ -6,9 +6,18 @@ from decimal import Decimal
 from cabaz.agents.coordinator import shopping
 from cabaz.agents.state import AWAITING_APPROVAL, Deps, Request
 from cabaz.app.home import Home
-from cabaz.app.report import UNFINISHED, Report, find_run_id, latest_run_id, open_follow_up, report
+from cabaz.app.report import (
+    UNFINISHED,
+    Report,
+    find_run_id,
+    latest_run_id,
+    open_follow_up,
+    report,
+    review_of,
+)
 from cabaz.app.verdicts import Watcher, abandon_follow_up, drive_follow_up
 from cabaz.grocery.lists import ShoppingList
+from cabaz.grocery.review.edits import reviewed
 from cabaz.grocery.review.lessons import chosen_amounts
 from cabaz.grocery.slots import read_preference
 from cabaz.grocery.values import LISBON, Refused
@@ -48,6 +57,7 @@ def record_run(home: Home, request: Request) -> str:
     """Make a new run the current one, without driving it. Hold the household's lock."""
     if previous := latest_run_id(home):
         _supersede(home, previous)
+    home.memory.forget_notices()
     run_id = f"{home.clock.now().astimezone(LISBON):%Y%m%d}-{secrets.token_hex(2)}"
     home.runtime.start(shopping, run_id, input=request)
     return run_id
@@ -55,11 +65,14 @@ def record_run(home: Home, request: Request) -> str:
 
 def _supersede(home: Home, run_id: str) -> None:
     abandon_follow_up(home, run_id)
-    old = report(home, run_id)
+    old = review_of(home, run_id)
     home.runtime.cancel(run_id, by="a newer run")  # if it never reached its review
     if home.runtime.get(run_id).status == AWAITING_APPROVAL and old.pack:
         if old.pack.last_order == home.memory.cycle().last_order:
-            chosen = chosen_amounts(old.pack, home.memory.claims.all(), approved=False)
+            # A substitute is written only on approval, even one that the person picked.
+            others = tuple(choice for choice in old.pack.choices if choice.kind != "substitute")
+            edited = reviewed(old.pack.but(choices=others), old.edits)
+            chosen = chosen_amounts(edited, home.memory.claims.all())
             home.memory.claims.put({claim.product.pid: claim for claim in chosen})
         home.runtime.conclude(run_id, "superseded", by="a newer run")
 

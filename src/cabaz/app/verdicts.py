@@ -180,5 +180,5 @@ def _conclude(home: Home, run_id: str, outcome: str, by: str, expect: int | None
 def _learn(home: Home, proposed: Pack, approved: Pack) -> None:
     memory = home.memory
     memory.learn(approved_rules(proposed, approved, approved.checked_at.astimezone(LISBON).date()))
-    chosen = chosen_amounts(approved, memory.claims.all(), approved=True)
+    chosen = chosen_amounts(approved, memory.claims.all())
     memory.claims.put({claim.product.pid: claim for claim in chosen})

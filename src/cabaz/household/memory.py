@@ -1,7 +1,7 @@
 """What a household's runs remember from one to the next."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -10,7 +10,7 @@ from cabaz.grocery.orders import Order
 from cabaz.grocery.products import Product
 from cabaz.grocery.rules import Rule
 from cabaz.grocery.text import fold
-from cabaz.grocery.values import Value
+from cabaz.grocery.values import Reason, Value
 from cabaz.runtime.database import Database
 
 V = TypeVar("V", bound=Value)
@@ -81,6 +81,10 @@ class Cycle(Value):
     """The proposal that led to `last_order`."""
 
 
+class _Notices(Value):
+    reasons: tuple[Reason, ...]
+
+
 class Memory:
     def __init__(self, target: Path | str, household: str) -> None:
         self._database = Database(target, "household", MIGRATIONS, scope=household)
@@ -88,6 +92,7 @@ class Memory:
         self._orders = self.shelf("orders", Order)
         self._rules = self.shelf("rules", Rule)
         self._cycle = self.shelf("cycle", Cycle)
+        self._notices = self.shelf("notices", _Notices)
         self.claims = self.shelf("claims", Claim)
         self.products = self.shelf("products", Product)
         """What the shop told us of a product that order lines do not, by its folded name."""
@@ -156,6 +161,18 @@ class Memory:
 
     def note_proposal(self, proposal: Proposal) -> None:
         self._cycle.put({"current": self.cycle().but(proposal=proposal)})
+
+    def notices(self, run_id: str) -> tuple[Reason, ...]:
+        """The fallbacks that the shop needed in one run."""
+        kept = self._notices.get(run_id)
+        return kept.reasons if kept else ()
+
+    def forget_notices(self) -> None:
+        self._notices.clear()
+
+    def keep_notices(self, run_id: str, notices: Sequence[Reason]) -> None:
+        if new := [notice for notice in notices if notice not in self.notices(run_id)]:
+            self._notices.put({run_id: _Notices(reasons=(*self.notices(run_id), *new))})
 
 
 def rule_id(rule: Rule) -> str:

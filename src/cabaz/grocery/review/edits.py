@@ -137,6 +137,6 @@ def _set(lines: dict[str, Line], line: Line, quantity: Decimal, edit: _Signed | 
     if line.moved_at and (edit is None or edit.at < line.moved_at):
         return
     if quantity and not line.product.available:
-        lines[line.pid] = line.but(quantity=ZERO)
+        lines[line.pid] = line.but(quantity=ZERO, edited_by=None)
     else:
         lines[line.pid] = line.but(quantity=quantity, edited_by=edit.by if edit else None)

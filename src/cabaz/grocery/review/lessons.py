@@ -46,9 +46,9 @@ def _about_pick(kind: RuleKind, choice: Choice, subject: str, on: date) -> list[
     return [Rule(kind=kind, subject=subject, pid=pid, other=other.name, other_pid=other.pid, on=on)]
 
 
-def chosen_amounts(pack: Pack, claims: Claims, *, approved: bool) -> list[Claim]:
+def chosen_amounts(pack: Pack, claims: Claims) -> list[Claim]:
     """Claims that keep the next draft off the lines that the person decided."""
-    stand_ins = {choice.pick for choice in pack.choices_of("substitute")} if approved else set()
+    stand_ins = {choice.pick for choice in pack.choices_of("substitute")}
     kept = []
     for line in pack.lines:
         if line.edited_by or line.moved_at or line.pid in stand_ins:
@@ -56,5 +56,5 @@ def chosen_amounts(pack: Pack, claims: Claims, *, approved: bool) -> list[Claim]
                 product=line.product, theirs=line.in_cart, left=line.in_cart
             )
             if claim.moved_at in (None, line.moved_at):
-                kept.append(claim.but(chosen=line.quantity))
+                kept.append(claim.but(chosen=line.target))
     return kept

@@ -33,6 +33,9 @@ def read_back(pack: Pack, cart: Cart, claims: Claims, now: datetime) -> Pack:
                     quantity=restated(line.quantity, line.product, product),
                     usual=restated(line.usual, line.product, product),
                 )
+            elif product.available and not line.product.available and not line.quantity:
+                # It was set aside while sold out, but it never stopped being theirs.
+                line = line.but(quantity=amount, reason=reason("line.already_in_cart"))
         elif claim:
             product = product.but(available=claim.product.available)
         lines[pid] = line.but(product=product, in_cart=amount)
