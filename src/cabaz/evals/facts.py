@@ -32,6 +32,7 @@ def of_review(shown: Report, store: Store) -> Facts:
     drafted = {line.pid: line.quantity for line in pack.lines}
     return {
         "status": shown.status,
+        "error": shown.run.error.message if shown.run.error else "",
         "questions": [question.code for question in shown.run.questions],
         "draft": {key_of(pid): drafted.get(pid, Decimal(0)) for pid in store.products},
         "source": {key_of(line.pid): line.source for line in pack.lines},
