@@ -98,14 +98,8 @@ async def ask(
 
 async def work(desk: Desk, graph: Graph, input: Value) -> Run:
     """Drive one run at a desk. What it staged lives in memory, so it is never left to resume."""
-    runtime = desk.home.runtime
-    run = runtime.start(graph, input=input)
-    try:
-        async with desk.open():
-            return await runtime.run(graph, run.id, deps=desk)
-    finally:
-        if runtime.get(run.id).status not in ("success", "failed", "budget-exhausted"):
-            runtime.cancel(run.id, by=desk.by)
+    async with desk.open():
+        return await desk.home.errand(graph, input, desk)
 
 
 def _why_not(voice: Voice, run: Run) -> str:

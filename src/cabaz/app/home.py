@@ -17,7 +17,7 @@ from cabaz.app.settings import Settings, private_folder
 from cabaz.grocery.shop import Shop
 from cabaz.grocery.values import Refused, Value
 from cabaz.household.memory import Memory
-from cabaz.runtime import Budget, Clock, Failure, Runtime, Spend
+from cabaz.runtime import Budget, Clock, Failure, Graph, Run, Runtime, Spend
 from cabaz.runtime.agents import Model, Price
 
 LOCK_PATIENCE = 15.0
@@ -57,6 +57,15 @@ class Home:
                 await self.shop.close()
             finally:
                 release()
+
+    async def errand(self, graph: Graph, input: object, deps: object) -> Run:
+        """Drive a short run that nobody will answer or resume. Left unfinished, it is cancelled."""
+        run_id = self.runtime.start(graph, input=input).id
+        try:
+            return await self.runtime.run(graph, run_id, deps=deps)
+        finally:
+            if self.runtime.get(run_id).status not in ("success", "failed", "budget-exhausted"):
+                self.runtime.cancel(run_id, by="cabaz")
 
     def _left_today(self) -> Spend:
         spent, caps = self.runtime.spent_today(), self.settings

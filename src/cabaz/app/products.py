@@ -63,13 +63,11 @@ async def search_shop(home: Home, query: str) -> list[Option]:
     if not query.strip() or len(query) > LONGEST_QUERY:
         raise BadInput("edit.bad_query", most=LONGEST_QUERY)
     async with home.at_the_shop("run.doing_search") as deps:
-        run = await home.runtime.run(shop_search, input=Query(words=query), deps=deps)
+        run = await home.errand(shop_search, Query(words=query), deps)
     if run.status != "success":
         code = (
             run.error.error_code if run.error else next((q.code for q in run.questions), run.status)
         )
-        if run.status == "waiting":
-            home.runtime.cancel(run.id, by="search")
         raise Refused("edit.search_failed", error=code or run.status)
     one = Decimal(1)
     return [

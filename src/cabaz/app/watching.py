@@ -89,11 +89,7 @@ async def look(home: Home) -> list[Reason]:
         try:
             async with home.at_the_shop("watch.doing") as deps:
                 looks.put({"last": _Look(at=home.clock.now())})
-                run_id = home.runtime.start(lookout, input=wanted).id
-                try:
-                    run = await home.runtime.resume(run_id, deps=deps)
-                finally:  # nobody is there to answer it or resume it
-                    home.runtime.cancel(run_id, by="watch")
+                run = await home.errand(lookout, wanted, deps)
         except Refused:
             pass  # the shop is in use, and the watches can wait
         else:

@@ -57,7 +57,7 @@ def show(shown: Report, *, as_json: bool) -> None:
     if as_json:
         print_json(document(shown, voice()))
         return
-    console().print(review(shown, voice()))
+    console().print(review(shown, voice()), crop=False)
     if shown.status == AWAITING_APPROVAL:
         say("show.commands", cabaz="cabaz --demo" if choices.demo else "cabaz")
     elif any(control.needs_words(question) for question in shown.run.questions):

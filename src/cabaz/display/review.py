@@ -63,7 +63,7 @@ def _hand_off(report: Report, pack: Pack, voice: Voice) -> Iterator[RenderableTy
     yield Text()
     yield _text(voice("show.shop_substitutes"), "dim")
     yield _text(voice("show.finish_on_shop"), "bold")
-    yield _text(report.cart_url, "underline")
+    yield _link(report.cart_url, "underline")
 
 
 def _pack(report: Report, pack: Pack, voice: Voice) -> Iterator[RenderableType]:
@@ -171,7 +171,7 @@ def _warnings(warnings: Iterable[Reason], voice: Voice) -> Iterator[RenderableTy
     for warning in warnings:
         yield _text(f"! {voice.say(warning)}", "yellow")
         if url := warning.args.get("url"):
-            yield _text(f"  {url}", "dim")
+            yield _link(f"  {url}", "dim")
 
 
 def _section(title: str, rows: list[Row]) -> Iterator[RenderableType]:
@@ -185,3 +185,8 @@ def amount(product: Product, quantity: Decimal, voice: Voice) -> str:
 
 def _text(sentence: str, style: str = "") -> Text:
     return Text(plain(sentence), style, overflow="fold")
+
+
+def _link(url: str, style: str) -> Text:
+    """Never folded, so that it can be copied whole. Print it without cropping."""
+    return Text(plain(url), style, no_wrap=True, overflow="ignore")
