@@ -47,9 +47,14 @@ def compare(original: Traits, other: Traits, brands: frozenset[str]) -> Likeness
         tuple(feature for feature, verdict in differences.items() if verdict == wanted)
         for wanted in ("ask", "mild")
     )
-    same_shelf = bool(original.shelf) and original.shelf[-1:] == other.shelf[-1:]
+    same_shelf = _share_a_shelf(original, other)
     # With more to explain than this, it is simply another product.
     if len(doubts) + len(eased) > (2 if same_shelf else 1):
+        return None
+    # What differs in a way that we know may also differ in one that we do not.
+    strange = theirs - ours and differences.get("wording", "fine") != "fine"
+    elsewhere = original.shelf and other.shelf and not same_shelf
+    if strange and doubts and (elsewhere or doubts != ("wording",)):
         return None
     if len(compromises) > _MOST_COMPROMISES:
         doubts, compromises = doubts + compromises, ()
@@ -104,9 +109,13 @@ def _wording(
         return "ask"
     if ours == theirs or original.kind in kind_set(kinds["ranges"]):
         return "fine"
-    for feature, listed in kinds["ranges_once_told"].items():
-        if feature in original.features and original.kind in kind_set(listed):
-            return "fine"
+    shared = original.features.keys() & other.features.keys()
+    if original.realm != "goods" and any(facets()[feature].defining for feature in shared):
+        return "mild"
+    # The shop sorts food finely: the same noun on the same shelf is nearly always the same thing.
+    varied = original.kind in kind_set(kinds["varied"])
+    if original.realm == "food" and _share_a_shelf(original, other) and not varied:
+        return "mild"
     if {"goods", "care"} & {original.realm, other.realm}:
         return "ask"
     if ours and theirs:
@@ -118,7 +127,7 @@ def _wording(
 def _far_apart(original: Traits, other: Traits) -> bool:
     """One noun in unrelated aisles is two things, like the sweets and the tablets "pastilhas"."""
     one_frozen = ("frozen" in original.features) != ("frozen" in other.features)
-    if one_frozen and original.shelf and other.shelf:
+    if original.shelf and other.shelf and (one_frozen or original.realm != other.realm):
         return True
     broad = {word for (word,) in entries(vocabulary("kinds")["shelves"]["broad"])}
     ours, theirs = (
@@ -129,6 +138,10 @@ def _far_apart(original: Traits, other: Traits) -> bool:
         return False
     known = original.kind in vocabulary("kinds")["spellings"]
     return not known and "organic" not in original.features | other.features
+
+
+def _share_a_shelf(original: Traits, other: Traits) -> bool:
+    return bool(original.shelf) and original.shelf[-1:] == other.shelf[-1:]
 
 
 def _overlap(ours: frozenset[str], theirs: frozenset[str]) -> float:

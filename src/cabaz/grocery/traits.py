@@ -53,6 +53,7 @@ class Facet:
     kin: tuple[frozenset[str], ...]
     best: str | None
     beyond_kind: bool
+    defining: bool
     strict: frozenset[str]
     lenient: frozenset[str]
     only: frozenset[str]
@@ -101,6 +102,7 @@ def _facet(name: str, table: dict[str, Any]) -> Facet:
         kin=tuple(frozenset(group.split()) for group in table.get("kin", ())),
         best=table.get("best"),
         beyond_kind=table.get("beyond_kind", False),
+        defining=table.get("defining", False),
         strict=kind_set(table.get("strict", "")),
         lenient=kind_set(table.get("lenient", "")),
         only=kind_set(table.get("only", "")),
@@ -170,7 +172,10 @@ def _stated(facet: Facet, words: Terms, name: str, kind: Terms) -> list[tuple[st
         if hits := list(re.finditer(pattern, name)):
             return [("-".join(filter(None, hit.groups())), terms(hit[0])) for hit in hits]
     found = [(value, words[span.start : span.stop]) for value, span in facet.words.find(words)]
-    return [each for each in found if not (facet.beyond_kind and set(each[1]) <= set(kind))]
+    if not facet.beyond_kind:
+        return found
+    own = facet.words.meanings(kind)
+    return [(value, said) for value, said in found if value not in own and set(said) - set(kind)]
 
 
 def _first(table: Phrases, shelf: tuple[Terms, ...]) -> set[str]:
