@@ -12,10 +12,10 @@ from cabaz.grocery.values import BadInput
 def test_every_reference_line(shared):
     document = json.loads((shared / "household/list-lines.json").read_text("utf-8"))
     cases = next(value for value in document.values() if isinstance(value, list))
-    lines = parse_list("\n".join(case["text"] for case in cases)).lines
+    lines = parse_list("\n".join(case["text"] for case in cases)).as_written()
     for case, line in zip(cases, lines, strict=True):
         case.pop("means", None)
-        assert line.model_dump() == {"remark": None, "ask": False} | case
+        assert line == {"remark": None, "ask": False, "also": []} | case
 
 
 @pytest.mark.parametrize(
@@ -45,6 +45,14 @@ def test_every_reference_line(shared):
         ("já não há sal", "sal", None, None),
         ("fraldas tamanho 4", "fraldas tamanho 4", None, None),
         ("água 6x1,5L", "água 6x1,5l", None, None),
+        ("n comprar sal", "sal", "0", None),
+        ("sem cebolas esta semana", "cebolas", "0", None),
+        ("salmão ~400 g", "salmão", "400", "g"),
+        ("bifes +- 600g", "bifes", "600", "g"),
+        ("vinho até 5€", "vinho", None, None),
+        ("◻️ kiwis", "kiwis", None, None),
+        ("**2 alfaces**", "alfaces", "2", "un"),
+        ("2 pares de luvas", "luvas", "2", "par"),
         ("gel 3 em 1", "gel 3 em 1", None, None),
     ],
 )
@@ -71,6 +79,14 @@ def test_a_heading_can_keep_its_lines_out():
 def test_several_things_on_a_line_are_all_kept():
     lines = parse_list("leite, 6 ovos e pão\nbananas, bem maduras").lines
     assert [line.item for line in lines] == ["leite", "ovos", "pão", "bananas"]
+
+
+def test_they_stay_one_entry_of_the_file():
+    entries = parse_list("leite, ovos e pão\n" * 2).as_written()
+    assert [(entry["text"], entry["item"]) for entry in entries] == [
+        ("leite, ovos e pão", "leite")
+    ] * 2
+    assert [thing["item"] for thing in entries[0]["also"]] == ["ovos", "pão"]
 
 
 def test_a_long_list_without_marks_has_lost_its_ticks():

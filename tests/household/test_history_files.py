@@ -1,3 +1,4 @@
+import unicodedata
 from datetime import datetime
 from decimal import Decimal
 
@@ -8,7 +9,7 @@ from cabaz.grocery.orders import Order, OrderLine
 from cabaz.grocery.values import LISBON, BadInput
 from cabaz.household.files import MAX_MEGABYTES, read_text
 from cabaz.household.history_files import read_history, write_history
-from cabaz.household.tables import MAX_ROWS, read_rows
+from cabaz.household.tables import MAX_ROWS, sheets_in
 from cabaz.messages import Voice
 
 CLEAN = """order_id,date,name,quantity,unit_price
@@ -65,18 +66,27 @@ def test_a_clean_file(saved):
         CLEAN + CLEAN,
         CLEAN.replace("2024-02-03", "2/3/24").replace("2024-02-17", "2/17/24"),
         CLEAN.replace("2024-02-03", "45325"),
+        CLEAN.replace(" sem ", "\xa0sem\xa0"),
+        unicodedata.normalize("NFD", CLEAN),
+        CLEAN.replace("\n1,", "\n1.0,"),
     ],
-    ids=range(11),
+    ids=range(14),
 )
 def test_files_as_people_save_them_read_like_the_clean_one(saved, content):
     assert read_history(saved(content)) == read_history(saved(CLEAN))
+
+
+def test_a_blank_quantity_is_the_usual_one(saved):
+    rows = "date,name,qty\n1/2/24,leite,6\n8/2/24,leite,\n8/2/24,sal,\n"
+    last = read_history(saved(rows))[-1]
+    assert (last.placed_at.month, [line.quantity for line in last.lines]) == (2, [6, 1])
 
 
 def test_a_workbook_with_real_dates_behind_a_cover_sheet(saved, tmp_path):
     book = Workbook()
     book.active.append(["Compras"])
     sheet = book.create_sheet()
-    header, *rows = read_rows(saved(CLEAN))
+    header, *rows = sheets_in(CLEAN.encode(), "orders.csv")[0]
     sheet.append(header)
     for number, day, name, *amounts in rows:
         sheet.append([int(number), datetime.fromisoformat(day), name, *map(float, amounts)])
@@ -112,7 +122,7 @@ def test_missing_and_oversized_files(saved, tmp_path):
     assert "no file" in refusal(read_text, tmp_path / "absent")
     assert "is a folder" in refusal(read_text, tmp_path)
     assert "too big" in refusal(read_text, saved(b"x" * (MAX_MEGABYTES * 2**20 + 1)))
-    assert "rows" in refusal(read_rows, saved("x\n" * (MAX_ROWS + 1)))
+    assert "rows" in refusal(read_history, saved("x\n" * (MAX_ROWS + 1)))
 
 
 NAMES = ["=1+1", "+351", "-5% café", "@casa", "'=já com plica", 'aspas " e; vírgula,', "Total"]

@@ -2,6 +2,7 @@ import json
 from decimal import Decimal
 
 import pytest
+from openpyxl import Workbook
 
 from cabaz.grocery.values import BadInput
 from cabaz.household.list_files import read_list
@@ -37,6 +38,14 @@ def test_an_unreadable_amount_is_asked_about_and_a_total_is_not_bought(tmp_path)
     ]
 
 
+def test_the_list_may_come_after_a_sheet_of_notes(tmp_path):
+    workbook = Workbook()
+    workbook.active.append(["Atualizado em março"])
+    workbook.create_sheet().append(["2 alfaces"])
+    workbook.save(tmp_path / "a.xlsx")
+    assert [line.item for line in read_list(tmp_path / "a.xlsx").lines] == ["alfaces"]
+
+
 def test_a_keep_note_keeps_its_ticks(tmp_path):
     entries = [{"text": f"coisa {n}b", "isChecked": n >= 9} for n in range(409)]
     (tmp_path / "note.json").write_text(json.dumps({"title": "Compras", "listContent": entries}))
@@ -53,6 +62,7 @@ def test_a_keep_note_keeps_its_ticks(tmp_path):
         ("a.json", '{"listContent": [{"text": "sal", "isChecked": "?"}]}', "list.not_a_note"),
         ("a.html", "<!DOCTYPE html><html>", "list.web_page"),
         ("a.csv", "item,done\nsal,perhaps", "list.unclear_tick"),
+        ("a.csv", "item,qty\n,2\n,3", "list.no_items"),
     ],
 )
 def test_refusals_name_the_cause(tmp_path, name, content, code):
@@ -67,3 +77,9 @@ def test_the_command(cabaz):
     first = cabaz("list", "-", "--json", input=typed).json["lines"][0]
     assert (first["item"], first["quantity"], first["unit"]) == ("frango", 1.5, "kg")
     assert "1 to buy, 1 to keep out, 1 ticked." in cabaz("list", "-", input=typed).stdout
+
+
+def test_the_command_survives_an_ascii_terminal(cabaz, monkeypatch, tmp_path):
+    (tmp_path / "a.txt").write_text("pão", "utf-8")
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    assert "p?o" in cabaz("list", str(tmp_path / "a.txt")).stdout

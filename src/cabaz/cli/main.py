@@ -1,6 +1,7 @@
 """The `cabaz` command. Command modules import their heavy parts only when they run."""
 
 import importlib
+import io
 import os
 import pkgutil
 import sys
@@ -74,6 +75,8 @@ def _root_options_first(words: list[str]) -> list[str]:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # an ASCII terminal cannot show "pão"
     try:
         build()(args=_root_options_first(sys.argv[1:]), prog_name="cabaz")
     except Exception as error:

@@ -1,6 +1,7 @@
-"""Numbers and dates as people and spreadsheets write them. What cannot be read is a ValueError."""
+"""Names, numbers and dates as people and spreadsheets write them. A bad one is a ValueError."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
@@ -19,6 +20,11 @@ _CLOCK = re.compile(r"(\d{1,2})[:h](\d{2})(?::(\d{2}))?\s*([ap]m)?")
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
 _YEARS = range(1990, 2200)
 _NOON = time(12)
+
+
+def read_name(text: str) -> str:
+    """With plain spaces and whole accented letters, which copying from a page or a Mac changes."""
+    return re.sub(r"\s", " ", unicodedata.normalize("NFC", text).replace("\u200b", "")).strip()
 
 
 def read_number(text: str) -> Decimal:

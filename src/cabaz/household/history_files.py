@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from cabaz.grocery.orders import Order
 from cabaz.grocery.values import BadInput, Value
+from cabaz.household.cells import read_name
 from cabaz.household.files import decode, read_bytes
 from cabaz.household.history_table import as_rows, orders_in
 from cabaz.household.tables import as_csv, as_xlsx, is_workbook, sheets_in
@@ -64,7 +65,11 @@ def _from_json(text: str, path: str) -> Sequence[Order]:
     if isinstance(version, int) and version > FORMAT:
         raise BadInput("history.newer", path=path)
     try:
-        return _Document.model_validate(document).orders
+        orders = _Document.model_validate(document).orders
     except ValidationError as error:
         place = ".".join(map(str, error.errors()[0]["loc"])) or "format"
         raise BadInput("history.not_our_json", path=path, place=place) from None
+    return [
+        order.but(lines=tuple(line.but(name=read_name(line.name)) for line in order.lines))
+        for order in orders
+    ]

@@ -1,7 +1,7 @@
 """Orders as a table, with one row for each line."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date
 from decimal import Decimal
@@ -12,7 +12,7 @@ from cabaz.grocery.orders import Measure, Order, OrderLine, OrderStatus
 from cabaz.grocery.text import fold
 from cabaz.grocery.values import LISBON, BadInput
 from cabaz.grocery.vocabulary import vocabulary
-from cabaz.household.cells import is_month_first, read_moment, read_number
+from cabaz.household.cells import is_month_first, read_moment, read_name, read_number
 from cabaz.household.tables import Cell
 
 T = TypeVar("T")
@@ -20,6 +20,7 @@ _ORDER_COLUMNS = ("order_id", "date", "status", "order_total")
 _LINE_COLUMNS = ("name", "quantity", "unit", "unit_price", "pid", "category", "url", "image")
 _TITLE_ROWS = 30
 _LONGEST_NAME = 300
+_BLANKS = ("", "-", "n/a")
 _SWALLOWED_ROW = re.compile(r"\n.*\d[-/.]\d{1,2}[-/.]\d")
 # "cebola kg" is loose, and "arroz 1 kg" is not.
 _LOOSE = re.compile(r"(?<![\d ]) *\bkg\b", re.IGNORECASE)
@@ -40,8 +41,7 @@ class _Row(NamedTuple):
             raise self.fault(f"history.bad_{column}", self.get(column)) from None
 
     def amount(self, column: str) -> Decimal | None:
-        is_blank = self.get(column).lower() in ("", "-", "n/a")
-        return None if is_blank else self.read(column, read_number)
+        return None if self.get(column).lower() in _BLANKS else self.read(column, read_number)
 
     def fault(self, code: str, value: str = "") -> BadInput:
         return BadInput(code, path=self.path, row=self.number, value=value[:60])
@@ -62,6 +62,7 @@ def orders_in(sheets: Sequence[list[list[str]]], path: str) -> list[Order]:
     if not tables:
         raise BadInput("history.no_header", path=path)
     rows = [row for sheet, top in tables for row in _rows(sheet, top, path)]
+    _fill_in_quantities(rows)
     month_first = is_month_first({row.get("date") for row in rows})
     moment = cache(partial(read_moment, month_first=month_first))
     orders: dict[tuple[date, str], list[_Row]] = defaultdict(list)
@@ -110,9 +111,30 @@ def _rows(sheet: list[list[str]], top: int, path: str) -> Iterator[_Row]:
             named |= {column: above.get(column, "") for column in _ORDER_COLUMNS}
         above = named
         if row.get("name"):
-            yield row
+            yield _tidied(row)
         elif row.get("quantity"):
             raise row.fault("history.no_name")
+
+
+def _tidied(row: _Row) -> _Row:
+    name = row.get("name")
+    if len(name) > _LONGEST_NAME or _SWALLOWED_ROW.search(name):
+        raise row.fault("history.bad_name", name)
+    # A spreadsheet may write order 7 as 7.0.
+    numbers = {key: re.sub(r"^(\d+)[.,]0$", r"\1", row.get(key)) for key in ("order_id", "pid")}
+    return row._replace(cells=row.cells | numbers | {"name": read_name(name)})
+
+
+def _fill_in_quantities(rows: Sequence[_Row]) -> None:
+    """A blank is the product's usual quantity in this file: six milks do not become one."""
+    stated: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    for row in rows:
+        if row.get("quantity").lower() not in (*_BLANKS, "0"):
+            stated[row.get("name"), row.get("unit")][row.get("quantity")] += 1
+    for row in rows:
+        if row.get("quantity").lower() in _BLANKS:
+            usual = stated[row.get("name"), row.get("unit")].most_common(1)
+            row.cells["quantity"] = usual[0][0] if usual else "1"
 
 
 def _is_remark(row: _Row) -> bool:
@@ -131,9 +153,7 @@ def _order_id(day: date, given: str, rows: Sequence[_Row]) -> str:
 
 
 def _line(row: _Row) -> OrderLine:
-    if len(row.get("name")) > _LONGEST_NAME or _SWALLOWED_ROW.search(row.get("name")):
-        raise row.fault("history.bad_name", row.get("name"))
-    quantity, price = _quantity(row), row.amount("unit_price")
+    quantity, price = row.read("quantity", read_number), row.amount("unit_price")
     units = vocabulary("history")["units"]
     measure = next(
         (unit for unit in units if re.fullmatch(units[unit], _words(row.get("unit")))), "un"
@@ -155,11 +175,6 @@ def _line(row: _Row) -> OrderLine:
     )
 
 
-def _quantity(row: _Row) -> Decimal:
-    quantity = row.amount("quantity")
-    return Decimal(1) if quantity is None else quantity
-
-
 def _is_loose(row: _Row) -> bool:
     return not row.get("unit") and bool(_LOOSE.search(row.get("name")))
 
@@ -172,7 +187,7 @@ def _total(rows: Sequence[_Row]) -> Decimal | None:
     for row in {row.get("name"): row for row in rows}.values():
         if (price := row.amount("unit_price")) is None:
             return None
-        total += price if _is_loose(row) else price * _quantity(row)
+        total += price if _is_loose(row) else price * row.read("quantity", read_number)
     return round(total, 2)
 
 

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from cabaz.grocery.lists import ListLine, ShoppingList, parse_line, parse_list
 from cabaz.grocery.lists.amounts import is_amount
-from cabaz.grocery.lists.parsing import check_size, too_many_open
+from cabaz.grocery.lists.parsing import MAX_LINE_LENGTH, check_size, too_many_open
+from cabaz.grocery.lists.words import starts_with_product
 from cabaz.grocery.text import fold
 from cabaz.grocery.values import BadInput
 from cabaz.grocery.vocabulary import vocabulary
@@ -26,7 +27,7 @@ def list_in(data: bytes, path: Path | str) -> ShoppingList:
     """`path` only gives the suffix, and names the file in an error."""
     suffix = Path(path).suffix.lower()
     if is_workbook(data) or suffix in _TABLE_SUFFIXES:
-        rows = next((rows for rows in sheets_in(data, path) if any(map(any, rows))), [])
+        rows = max(sheets_in(data, path), key=_likeness_to_a_list, default=[])
         if is_workbook(data) or len(_header(rows)[1]) > 1 or _is_grid(rows):
             return _from_table(rows, path)
         # One column: a comma in it is a decimal mark or begins a remark.
@@ -94,6 +95,13 @@ def _header(rows: list[list[str]]) -> tuple[int, dict[str, int]]:
     return best if best[1] else (0, {})
 
 
+def _likeness_to_a_list(rows: list[list[str]]) -> tuple[bool, bool]:
+    """Of several sheets, the list is the first that names a product, and not a page of notes."""
+    cells = [cell for row in rows[:_HEADER_WITHIN] for cell in row[:5] if cell]
+    items = (parse_line(cell[:MAX_LINE_LENGTH]).item for cell in cells)
+    return any(starts_with_product(item) for item in items if item), any(map(any, rows))
+
+
 def _is_grid(rows: list[list[str]]) -> bool:
     widths = [len(row) for row in rows if any(row)]
     return len(widths) > 1 and min(widths[1:]) > 1
@@ -122,6 +130,8 @@ def _from_table(rows: list[list[str]], path: Path | str) -> ShoppingList:
         # An amount that we cannot read stays as a remark, and a person is asked.
         unread = bool(amount) and not is_amount(amount.lower().strip())
         lines += [line.but(ask=line.ask or unread) for line in _lines(words, ticked)]
+    if columns and lines and not any(line.item for line in lines):
+        raise BadInput("list.no_items", path=str(path))
     has_ticks = "ticked" in columns or any(line.ticked for line in lines)
     return ShoppingList(lines=tuple(lines), lost_ticks=not has_ticks and too_many_open(lines))
 

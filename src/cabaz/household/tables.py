@@ -13,7 +13,7 @@ from itertools import islice
 from pathlib import Path
 
 from cabaz.grocery.values import BadInput
-from cabaz.household.files import MAX_MEGABYTES, decode, read_bytes
+from cabaz.household.files import MAX_MEGABYTES, decode
 
 Cell = str | Decimal | None
 MAX_ROWS = 100_000
@@ -25,16 +25,11 @@ _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
-def read_rows(path: Path | str) -> list[list[str]]:
-    """A CSV file, or the first sheet of an xlsx file that has anything in it.
+def sheets_in(data: bytes, path: Path | str) -> list[list[list[str]]]:
+    """The rows of every sheet. A CSV file is one sheet. `path` only names the file in an error.
 
     Cells are trimmed, and empty rows stay so that a message can name a row by its number.
     """
-    return next((rows for rows in sheets_in(read_bytes(path), path) if any(map(any, rows))), [])
-
-
-def sheets_in(data: bytes, path: Path | str) -> list[list[list[str]]]:
-    """The rows of every sheet. A CSV file is one sheet. `path` only names the file in an error."""
     if data.startswith(_OLD_EXCEL):
         raise BadInput("file.not_a_workbook", path=str(path))
     sheets = _workbook(data, path) if is_workbook(data) else [_delimited(decode(data, path), path)]

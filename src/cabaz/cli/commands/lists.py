@@ -25,7 +25,7 @@ def show_list(
 
     shopping = read_list(file)
     if json:
-        print_json(shopping.model_dump())
+        print_json({"lines": shopping.as_written(), "lost_ticks": shopping.lost_ticks})
     else:
         _show(shopping)
 

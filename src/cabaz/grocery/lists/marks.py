@@ -14,6 +14,7 @@ _BOX = re.compile(r"^(?:\[\s*([xv✓✔]?)\s*\]|\(\s*([xv✓✔]?)\s*\)|(x) (?!\
 _STRUCK = re.compile(r"^(?:~~?(?!\d )(.+?)~~?|<(?:s|del|strike)>(.+?)</\w+>)")
 _LINK = re.compile(r"\[([^\[\]]+)\]\(\w+://[^()\s]*\)")
 _FRAMED = re.compile(r"#+ ?\D.*|([-=_*~]{2,}).*[-=_*~]{2,}|\[[^\[\]]{2,}\]")
+_ROUGHLY = re.compile(r" (?:\+/?-|[~±≈]|cerca de|aprox\.?|uns|umas) ?(?=\d)")
 _FRACTION = re.compile("[½¼¾⅓⅔]")
 _TYPOGRAPHY = str.maketrans({"×": "x", "–": "-", "—": "-", "−": "-", "’": "'", "❓": "?"})
 
@@ -50,10 +51,13 @@ def read_marks(text: str) -> Marked:
         replaced = bool(re.match(r" \w\w", rest))
         text = rest if replaced else (struck[1] or struck[2]) + rest
         ticked, framed = ticked or not replaced, False
+    text = _ROUGHLY.sub(" ", text)
     text = re.sub(r"\*\*|__|`|^[*_\"“«~]|[*_\"”»]$", "", text.strip(" |")).replace("|", " - ")
     return Marked(" ".join(text.split()), ticked, boxed or ticked, crossed, framed and not boxed)
 
 
 def _without_pictures(letter: str) -> str:
     picture = unicodedata.category(letter) in ("So", "Cc", "Cs", "Co", "Cn") and letter != "°"
-    return " " if picture or "\U0001f3fb" <= letter <= "\U0001f3ff" else letter
+    # Unicode files some boxes and ticks under mathematics, and skin tones under modifiers.
+    unfiled = letter in _TICKS + _BOXES or "\U0001f3fb" <= letter <= "\U0001f3ff"
+    return " " if picture or unfiled else letter

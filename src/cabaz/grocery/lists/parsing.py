@@ -3,6 +3,7 @@
 import re
 from decimal import Decimal
 from functools import cache
+from typing import Any
 
 from cabaz.grocery.lists.amounts import any_of, is_amount, shadow, split_amount
 from cabaz.grocery.lists.marks import Marked, read_marks
@@ -17,7 +18,10 @@ LONGEST_PLAUSIBLE = 100
 
 _BRACKETS = re.compile(r" ?[(\[]([^()\[\]]*)(?:[)\]]|$)")
 _BREAK = re.compile(r" ?(?:(?<!\d),|,(?!\d)|;| -+>? | => | // |: |[?!]+ |\.\.+ ) ?")
-_PRICE_OR_LINK = re.compile(r" (\d+(?:[.,]\d\d?)? ?(?:€|euros?\b)|https?://\S+)")
+_PRICE_OR_LINK = re.compile(
+    r" ((?:(?:at[ée]|m[áa]x\.?) )?\d+(?:[.,]\d\d?)? ?(?:€|euros?\b)|https?://\S+)"
+)
+_SHORT_NO = re.compile(r"\b[nñ](?= (?:compr|traz|trag|precis|[eé] precis|h[aá] |temos|esque))")
 _NUMBERING = re.compile(r"\s*(\d+)(?: ?[-–:]\s*|\s+)(?=\S)")
 
 
@@ -33,12 +37,27 @@ class ListLine(Value):
     remark: str | None = None
     ask: bool = False
     """The writer was unsure."""
+    part: int = 0
+    """On a line that names several things, how many came before this one."""
+    whole: str | None = None
+    """That line, of which `text` is then a part."""
 
 
 class ShoppingList(Value):
     lines: tuple[ListLine, ...] = ()
     lost_ticks: bool = False
     """So long, and so bare of tick marks, that a person must say which lines are current."""
+
+    def as_written(self) -> list[dict[str, Any]]:
+        """One entry for each line of the file. The further things on a line are its `also`."""
+        entries: list[dict[str, Any]] = []
+        for line in self.lines:
+            entry = line.model_dump(exclude={"part", "whole"})
+            if line.part:
+                entries[-1]["also"].append(entry)
+            else:
+                entries.append(entry | {"text": line.whole or line.text, "also": []})
+        return entries
 
 
 def parse_list(text: str) -> ShoppingList:
@@ -56,8 +75,10 @@ def parse_list(text: str) -> ShoppingList:
             section = _section(marks.words)
             continue
         things = _things(marks.words)
-        for thing in things:
-            line = _read(original if len(things) == 1 else thing, marks._replace(words=thing))
+        for part, thing in enumerate(things):
+            line = _read(original, marks._replace(words=thing))
+            if len(things) > 1:
+                line = line.but(text=thing, part=part, whole=original)
             lines.append(line if marks.boxed else line.but(**section))
     return ShoppingList(lines=tuple(lines), lost_ticks=not has_marks and too_many_open(lines))
 
@@ -108,7 +129,8 @@ def _is_heading(marks: Marked) -> bool:
         return True
     if marks.framed:
         # Bold alone may be stress: "**leite**".
-        return not starts_with_product(words) or marks.words[0] in "#=" or words in names["aisles"]
+        stressed = starts_with_product(split_amount(words).item)
+        return not stressed or marks.words[0] in "#=" or words in names["aisles"]
     return not marks.boxed and bool(
         re.sub(r"[\d/ .-]+$", "", words) in names["titles"]
         or (marks.words.isupper() and words in names["aisles"])
@@ -149,7 +171,8 @@ def _is_product(words: str) -> bool:
 
 
 def _read(text: str, marks: Marked) -> ListLine:
-    words, remarks = _split_remarks(marks.words.lower())
+    words, remarks = _split_remarks(_SHORT_NO.sub("não", marks.words.lower()))
+    words = _pattern(r"^sem (.+) <this_time>$").sub(r"nada de \1", words)
     ask, refused, ticked = "?" in marks.words, marks.crossed, marks.ticked
 
     opening = _pattern(r"(?:(<wish>)|(<refuse>|nao)|(<unsure>)|(<bought>)):? (?:[oa]s? )?(?=\S)")
