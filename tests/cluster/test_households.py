@@ -69,7 +69,7 @@ async def local(home):
     await we.run()
     await we.approve()
     we.store.lapsed = True
-    assert (await we.run("5 ovos")).status == "waiting"
+    assert (await we.run("3 arroz")).status == "waiting"
     return we
 
 
@@ -82,7 +82,7 @@ async def test_a_move_is_whole_and_its_waiting_run_goes_on(cabaz, url, local, ne
 
     local.settings, local.store.lapsed = replace(local.settings, database_url=url), False
     assert (await local.resume()).status == "awaiting-user-approval"
-    assert local.has("eggs") == 5
+    assert local.has("rice") == 3
 
 
 async def test_a_move_overwrites_nothing_and_leaves_nothing_half_done(cabaz, url, local):

@@ -81,7 +81,7 @@ def test_a_frozen_worker_is_replaced_and_writes_nothing_when_it_wakes(
 
 def test_what_happens_while_no_worker_runs_is_picked_up_later(cabaz, store, start_worker):
     replaced = cabaz("cluster", "run", "--json").json
-    too_long = "\n".join(["5 ovos", *["coisa"] * 408])
+    too_long = "\n".join(["3 arroz", *["coisa"] * 408])
     cabaz("cluster", "run", "--list", "-", input=too_long)
     first = start_worker()
     first.wait_to_say("waiting")
@@ -90,7 +90,7 @@ def test_what_happens_while_no_worker_runs_is_picked_up_later(cabaz, store, star
 
     assert cabaz("answer", "1", "--json").json["status"] == "waiting"
     start_worker().wait_to_say("approval")
-    assert store.cart[pid_of("eggs")] == 5
+    assert store.cart[pid_of("rice")] == 3
 
 
 def test_a_household_never_borrows_a_sign_in_and_is_resumed_once_it_has_its_own(

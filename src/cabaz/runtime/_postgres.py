@@ -106,6 +106,8 @@ class Postgres:
                 code, advice = "damaged", "It is damaged. Restore a backup"
             case errors.LockNotAvailable() | errors.DeadlockDetected():
                 code, advice = "busy", "Another program keeps it locked. Close that and try again"
+            case errors.AdminShutdown():
+                code, advice = "unreachable", "Check the server, unless another worker took over"
             case psycopg.OperationalError() | errors.IdleInTransactionSessionTimeout():
                 code, advice = "unreachable", "Check the server and its address, then try again"
             case _:
