@@ -11,6 +11,7 @@ from cabaz.grocery.needs import need_of
         ("queijo serra mozzarella 125g", "queijo mozzarella auchan:250g"),
         ("deterg. roupa lavanda 40d", "detergente máquina roupa 80 doses"),
         ("hamburgers de vaca 2un", "hambúrguer novilho 400g"),
+        ("massa isenta de glúten 500g", "massa s/gluten 400g"),
         ("desodorisante roll-on 50ml", "desodorizante spray 150ml"),
         ("refrigã\x89rante cola 2l", "refrigerante cola 6x0.33l"),
     ],

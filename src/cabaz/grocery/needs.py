@@ -6,10 +6,9 @@ from functools import cache, lru_cache
 from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
-from cabaz.grocery.text import fold
 from cabaz.grocery.vocabulary import vocabulary
+from cabaz.grocery.words import stem, unabbreviated
 
-_PLURALS = (("oes", "ao"), ("aes", "ao"), ("ais", "al"), ("eis", "el"), ("res", "r"), ("s", ""))
 # Short nouns differ by one letter and mean it: cereja, cerveja.
 _LETTERS_PER_TYPO = 5
 _SHORTEST_MISSPELT = 9
@@ -19,7 +18,8 @@ _SHORTEST_MISSPELT = 9
 def need_of(name: str) -> str:
     """A key that equivalent products share, like `queijo flamengo` or `leite meio sem-lactose`."""
     known = vocabulary("needs")
-    text = "".join(filter(str.isprintable, fold(name)))  # broken accents leave control characters
+    # Broken accents leave control characters.
+    text = "".join(filter(str.isprintable, unabbreviated(name)))
     written = re.findall(r"\b[^\W\d]+\b", text)
     words = [_plain(word) for word in written if word not in _fillers()]
     if not words:
@@ -39,14 +39,8 @@ def _fillers() -> frozenset[str]:
     return frozenset(vocabulary("needs")["fillers"].split())
 
 
-@lru_cache(maxsize=16384)
 def _plain(word: str) -> str:
-    """The singular of the usual word for this."""
-    for plural, singular in _PLURALS:
-        if word.endswith(plural) and len(word) > 3:
-            word = word.removesuffix(plural) + singular
-            break
-    return str(vocabulary("needs")["synonyms"].get(word, word))
+    return str(vocabulary("needs")["interchangeable"].get(stem(word), stem(word)))
 
 
 def _respelt(noun: str) -> str:

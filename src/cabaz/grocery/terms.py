@@ -9,16 +9,16 @@ from rapidfuzz.distance import OSA
 
 from cabaz.grocery.text import fold
 from cabaz.grocery.vocabulary import vocabulary
+from cabaz.grocery.words import singular, stem, unabbreviated
 
 Terms = tuple[str, ...]
 
-_PLURALS = (("oes", "ao"), ("aes", "ao"), ("ais", "al"), ("eis", "el"), ("ns", "m"))
 _SHORTEST_MISSPELLING = 6
 
 
 def spelled_out(text: str) -> str:
-    """Folded, with the shop's abbreviations written in full: "S/ LACTOSE" is "sem lactose"."""
-    text = fold(text)
+    """Unabbreviated, and with what it implies put in words: "0,0%" is "sem alcool"."""
+    text = unabbreviated(text)
     for pattern, replacement in vocabulary("terms")["rewrite"]:
         text = re.sub(pattern, replacement, text)
     return text
@@ -27,7 +27,7 @@ def spelled_out(text: str) -> str:
 @lru_cache(maxsize=16384)
 def terms(text: str) -> Terms:
     """Singular, respelled words without links. "Sem glúten" is one term, so it is not "glúten"."""
-    return _join(_respell(_singular(word)) for word in _words(spelled_out(text)))
+    return _join(map(_respell, _words(spelled_out(text))))
 
 
 def entries(listed: str) -> Iterator[Terms]:
@@ -35,7 +35,7 @@ def entries(listed: str) -> Iterator[Terms]:
     for entry in listed.split(","):
         stem, gendered, _ = entry.strip().partition("o/a")
         for phrase in (f"{stem}o", f"{stem}a") if gendered else (stem,):
-            if found := _join(map(_singular, _words(fold(phrase)))):
+            if found := _join(_words(fold(phrase))):
                 yield found
 
 
@@ -80,25 +80,20 @@ def phrases(file: str, key: str) -> Phrases:
     return Phrases({key: listed} if isinstance(listed, str) else listed)
 
 
+def names_a_store_brand(text: str) -> bool:
+    return bool(phrases("terms", "store_brands").meanings(terms(text)))
+
+
 def _words(folded: str) -> list[str]:
     return re.findall(r"[a-z0-9]+", folded)
-
-
-def _singular(word: str) -> str:
-    if len(word) <= 3 or word in _links() or not word.endswith("s") or word.endswith("ss"):
-        return word
-    for plural, singular in _PLURALS:
-        if word.endswith(plural):
-            return word.removesuffix(plural) + singular
-    return word[:-2] if re.search("[aeiou][rz]es$", word) else word[:-1]
 
 
 @lru_cache(maxsize=16384)
 def _respell(word: str) -> str:
     if len(word) < _SHORTEST_MISSPELLING:
         return word
-    known = sorted(word_set("terms", "spellings"))
-    match = process.extractOne(word, known, scorer=OSA.distance, score_cutoff=1)
+    known = _words(vocabulary("terms")["spellings"])
+    match = process.extractOne(singular(word), known, scorer=OSA.distance, score_cutoff=1)
     return match[0] if match else word
 
 
@@ -108,9 +103,9 @@ def _join(words: Iterable[str]) -> Terms:
         if word in _links():
             continue
         if joined and joined[-1] == "sem":
-            joined[-1] = f"sem-{word}"
+            joined[-1] = f"sem-{stem(word)}"
         else:
-            joined.append(word)
+            joined.append(stem(word))
     return tuple(joined)
 
 

@@ -11,7 +11,16 @@ from typing import Any, Literal
 
 from cabaz.grocery.products import Product
 from cabaz.grocery.sizes import read_size, without_size
-from cabaz.grocery.terms import Phrases, Terms, entries, phrases, spelled_out, terms, word_set
+from cabaz.grocery.terms import (
+    Phrases,
+    Terms,
+    entries,
+    names_a_store_brand,
+    phrases,
+    spelled_out,
+    terms,
+    word_set,
+)
 from cabaz.grocery.values import Value
 from cabaz.grocery.vocabulary import vocabulary
 
@@ -76,8 +85,7 @@ def read_traits(product: Product) -> Traits:
 
 
 def is_store_brand(product: Product) -> bool:
-    named = terms(f"{product.brand or ''} {product.name}")
-    return bool(phrases("terms", "store_brands").meanings(named))
+    return names_a_store_brand(f"{product.brand or ''} {product.name}")
 
 
 @cache

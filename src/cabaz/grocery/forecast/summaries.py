@@ -1,6 +1,5 @@
 """How a draft compared with the order that followed, and how the household shops."""
 
-import re
 from collections.abc import Sequence
 from datetime import date, timedelta
 from decimal import Decimal
@@ -9,9 +8,9 @@ from statistics import median, median_low
 
 from cabaz.grocery.forecast.ledger import is_purchase, real_orders, shops_of
 from cabaz.grocery.orders import Order, OrderLine
+from cabaz.grocery.terms import names_a_store_brand
 from cabaz.grocery.text import fold
 from cabaz.grocery.values import Value
-from cabaz.grocery.vocabulary import vocabulary
 
 _RECENT_SHOPS = 12
 
@@ -50,13 +49,12 @@ def habits(orders: Sequence[Order]) -> Habits:
     gaps = [(later - earlier).days for earlier, later in pairwise(shop.day for shop in shops)]
     days = round(median(gaps)) if gaps else None
     totals = [shop.total for shop in shops if shop.total]
-    names = [fold(line.name) for shop in shops for line in shop.lines if is_purchase(line)]
-    own_brand = [name for name in names if re.search(vocabulary("needs")["store_brand"], name)]
+    names = [line.name for shop in shops for line in shop.lines if is_purchase(line)]
     return Habits(
         days_between=days,
         next_due=shops[-1].day + timedelta(days) if days else None,
         usual_spend=median_low(totals) if totals else None,
-        store_brand_share=len(own_brand) / len(names),
+        store_brand_share=sum(map(names_a_store_brand, names)) / len(names),
     )
 
 

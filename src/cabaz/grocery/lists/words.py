@@ -10,9 +10,9 @@ from rapidfuzz.distance import OSA
 
 from cabaz.grocery.text import fold
 from cabaz.grocery.vocabulary import vocabulary
+from cabaz.grocery.words import stem, unabbreviated
 
 _WORD = re.compile(r"\d+(?:[.,x]\d+)*[a-z%]*|[a-z_]+")
-_PLURALS = (("oes", "ao"), ("aes", "ao"), ("ais", "al"), ("eis", "el"), ("ois", "ol"), ("ns", "m"))
 _SOUNDS = (
     (r"ch|sh", "x"),
     (r"qu|k|c(?![ei])", "q"),
@@ -30,17 +30,6 @@ _LONG_WORD = 8
 class Correction(NamedTuple):
     word: str
     sure: bool
-
-
-@lru_cache(maxsize=16384)
-def stem(word: str) -> str:
-    """The same for a folded word and its plural."""
-    if len(word) <= 3 or not word[0].isalpha():
-        return word
-    for plural, singular in _PLURALS:
-        if word.endswith(plural):
-            return word.removesuffix(plural) + singular
-    return re.sub(r"(?<=[aeiou][rz])es$|(?<=[aeiou])ses$|s$", "", word)
 
 
 def stems(text: str) -> list[str]:
@@ -75,6 +64,7 @@ class Lexicon:
         self.synonym = re.compile(rf"(?<!\S)(?:{'|'.join(map(re.escape, longest_first))})(?!\S)")
 
         groups = [source[name] for name in ("things", "words", "forms", "special", "pets")]
+        groups += vocabulary("terms")["same_words"]
         spelled = " ".join([*source["synonyms"], *source["other_things"].values(), *groups])
         self.spelling = {stem(fold(word)): word for word in re.findall(r"[^\W\d_]+", spelled)}
         self.masculine = {
@@ -90,8 +80,7 @@ lexicon = cache(Lexicon)
 def read_words(text: str) -> list[str]:
     """Stems in the shop's terms, in order, with the little words still in place."""
     known = lexicon()
-    text = re.sub(r"\bs/ ?", "sem ", fold(text))
-    text = re.sub(r"(?<=\d) (?=(?:k?g|gr|[mc]?l|lt|un)\b)", "", text)
+    text = re.sub(r"(?<=\d) (?=(?:k?g|gr|[mc]?l|lt|un)\b)", "", unabbreviated(text))
     text = known.synonym.sub(lambda found: known.synonyms[found[0]], " ".join(stems(text)))
     return [known.masculine.get(word, word) for word in text.split()]
 
