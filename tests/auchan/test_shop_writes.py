@@ -135,6 +135,13 @@ async def test_what_a_person_does_is_kept(shop, replay):
     assert replay.state["cart"] == {rice.pid: 5, eggs.pid: 3}
 
 
+async def test_a_persons_change_just_after_a_capped_add_is_not_taken_for_ours(shop, replay):
+    [milk] = pick(replay)
+    put(replay, milk, 2)
+    replay.post("fault", {"stock-cap": 2, "person-edit": 1})
+    assert await change(shop, milk, 2, 6) == ("moved", 3)
+
+
 async def test_lowering_restores_the_note_and_outlasts_a_cancel(shop, replay, after):
     [milk] = pick(replay)
     await give_note(shop, milk, "bem fresco")

@@ -132,10 +132,9 @@ class ShopCheckup:
             return skipped("write", reason("doctor.after_failure"))
         if product is None:
             return skipped("write", reason("doctor.nothing_to_add"))
-        run = await runtime.run(trial, input=product, deps=Deps(self._shop, self._home.memory))
+        run = await self._home.errand(trial, product, Deps(self._shop, self._home.memory))
         look = reason("doctor.look_at_cart", name=product.name)
         if run.status != "success":
-            runtime.cancel(run.id, by="doctor")
             if run.error:
                 return failed("write", Degraded(run.error.error_code, run.error.message), look)
             causes = [Degraded(asked.code or "", asked.text) for asked in run.questions]
@@ -145,7 +144,10 @@ class ShopCheckup:
             return Finding("write", "failed", (look,))
         if added.outcome != "done":
             return Finding("write", "failed", (reason("doctor.not_added", name=product.name),))
-        return passed("write", reason("doctor.written", name=product.name))
+        written = reason("doctor.written", name=product.name)
+        if fallbacks := self._home.memory.notices(run.id):
+            return warned("write", written, *fallbacks)
+        return passed("write", written)
 
     def _cheapest_untouched(self) -> Product | None:
         if self._cart is None:

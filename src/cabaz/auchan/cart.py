@@ -24,6 +24,8 @@ class RemoteCart:
         self.editing_order = False
         self.from_page = True
         """Only the page shows notes and what is sold out."""
+        self.replied: Cart | None = None
+        """The cart in the last write's reply, whoever's it was."""
         self._session, self._url = session, session.site.url
         self._last = CartPage(Cart())
         self._fresh_until, self._sign_ins = 0.0, 0
@@ -100,6 +102,7 @@ class RemoteCart:
     async def _send(self, action: str, fields: dict[str, str]) -> Reply | None:
         fields = fields | {"csrf_token": await self._session.token() or ""}
         self.doubt()
+        self.replied = None
         with self._session.browser.guard.permitting("writing"):
             if action == "Cart-RemoveProductLineItem":
                 return await self._session.request(self._url(action, **fields), ajax=True)
@@ -114,18 +117,19 @@ class RemoteCart:
             return "refused"
         if reply.status >= 400:
             return "refused"
-        if after := self._after_write(reply.text, pid):
-            self._accept(after)
+        if replied := self._in_kilos(reply.text, pid):
+            self.replied = replied.cart
+            if after := self._after_write(replied, pid):
+                self._accept(after)
         return "accepted" if said else "unknown"
 
-    def _after_write(self, text: str, pid: str) -> CartPage | None:
+    def _after_write(self, after: CartPage, pid: str) -> CartPage | None:
         """The cart in a reply, if it is the household's and only our line has changed.
 
         No reply says who is signed in. What does is a line that we knew before: no guest has it.
         """
         before = self._last
-        after = self._in_kilos(text, pid)
-        if after is None or after.cart.quantity(pid) == before.cart.quantity(pid):
+        if after.cart.quantity(pid) == before.cart.quantity(pid):
             return None
         others = (before.uuids.keys() | after.uuids.keys()) - {pid}
         if any(_state(before, other) != _state(after, other) for other in others):

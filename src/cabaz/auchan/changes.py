@@ -129,6 +129,7 @@ class Changes:
         try:
             if write.kind == "add":
                 write.answer = await self._cart.add(pid, write.number)
+                write.left = self._cart.replied.quantity(pid) if self._cart.replied else None
             elif write.kind == "remove":
                 write.answer = await self._cart.remove(pid)
             else:

@@ -27,6 +27,8 @@ class Write:
     number: Decimal = Decimal(0)
     """The `quantity` that an add sent."""
     answer: Answer = "unknown"
+    left: Decimal | None = None
+    """What an add's own reply says that the line held."""
 
     def gain(self, reading: Reading, step: Decimal) -> Decimal:
         return whole_steps(self.number * step if reading == "pieces" else self.number, step)
@@ -78,11 +80,18 @@ class Progress:
 
     def _verdict(self, write: Write | None, holds: Decimal) -> Verdict:
         target, gain, step = self.change.quantity, holds - self.held, self.step
-        surprised = bool(write and step and gain > 0 and self._learn(write, gain, step))
+        # A person's change just after our add could pass for a stock limit, or a misreading.
+        overtaken = (
+            write and gain and write.answer == "accepted" and write.left not in (None, holds)
+        )
+        ours = write if gain > 0 and not overtaken else None
+        surprised = bool(ours and step and self._learn(ours, gain, step))
         if holds == target or (step and target and 0 < holds - target < step):
             return "done"
         if write is None:
             return "go_on" if holds in (self.held, self.change.before) else "moved"
+        if overtaken:
+            return "moved"
         if not gain:
             return self._had_no_effect(write)
         if write.kind == "remove":
