@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from cabaz.runtime import Context, Degraded, Refused, Transient, sequence, tool
+from cabaz.runtime import Context, Degraded, Failure, NeedsUser, Refused, Transient, sequence, tool
 from cabaz.runtime.testing import crash_at
 from tests.runtime.kit import add, echo, result, single
 
@@ -203,3 +203,39 @@ async def test_a_destructive_tool_needs_an_unused_token_for_the_same_thing(runti
     graph, no = single(body), "not_confirmed"
     assert result(runtime, graph, await runtime.run(graph)) == [no, no, None, no]
     assert deleted == [1]
+
+
+async def test_a_refusal_is_recorded_and_charged_once_however_often_it_is_replayed(runtime):
+    async def body(ctx):
+        for _ in range(2):
+            with pytest.raises(Failure, match="integer"):
+                await ctx.call(echo, value="x")
+        await ctx.ask("Go on?")
+
+    run = await runtime.run(single(body))
+    runtime.answer(run.id, run.questions[0].id, "yes")
+    run = await runtime.resume(run.id)
+    assert (run.status, run.spend.steps, runtime.alerts()) == ("success", 2, [])
+
+
+async def test_a_task_that_waited_for_help_keeps_to_the_fallback_that_it_took(runtime):
+    world, mended = [], []
+
+    @tool(effect="read")
+    async def first_choice() -> str:
+        if not mended:
+            raise Unreadable("unreadable", "No.")
+        return "first"
+
+    async def body(ctx):
+        try:
+            item = await ctx.call(first_choice)
+        except Unreadable:
+            item = "fallback"
+        await ctx.call(add, item=item)
+        if not mended:
+            raise NeedsUser("signed_out", "Sign in.")
+
+    run = await runtime.run(single(body), deps=world)
+    mended.append(True)
+    assert ((await runtime.resume(run.id, deps=world)).status, world) == ("success", ["fallback"])

@@ -68,8 +68,7 @@ class Call:
             call._check_confirmation()
         except Failure as refusal:
             scope.attempt.gate()
-            with _holding(scope, Hold(scope.attempt.name, scope.subruns), paid=False):
-                scope.refuse(refusal, tool=tool.name, steps=1)
+            scope.refuse_once(refusal, tool.name, steps=1)
             raise
         return call
 
@@ -150,8 +149,8 @@ class Call:
 
     async def run_hook(self, hook: Callable[..., object], **extra: object) -> object:
         try:
-            with self._in_tool() as context:
-                return await call_hook(hook, {**self.args, "ctx": context, **extra})
+            with self._in_tool():
+                return await call_hook(hook, {**self.args, "ctx": self._context(), **extra})
         except Exception as error:
             raise ToolFailed(as_failure(error), self._usage.fields()) from None
 
@@ -174,7 +173,7 @@ class Call:
         if tool.effect == "irreversible":
             self._get_approval()
         hold.steps, hold.tokens, hold.money = 1, 0, hold.money * 0
-        with _holding(self.scope, hold, paid=tool.cost == "paid"):
+        with session.holding(hold, paid=tool.cost == "paid"):
             if mutates:
                 self.record("intent", {"steps": 1}, check=lambda: self.attempt.gate(switch=True))
                 hold.steps = 0
@@ -186,8 +185,8 @@ class Call:
                 return {"steps": hold.steps, "seconds": seconds, **self._usage.fields()}
 
             try:
-                with self._in_tool() as context:
-                    leading = (context,) if tool.takes_context else ()
+                with self._in_tool():
+                    leading = (self._context(),) if tool.takes_context else ()
                     value = await tool.function(*leading, **self.args)
             except Exception as error:
                 raise ToolFailed(as_failure(error), cost()) from None
@@ -233,7 +232,7 @@ class Call:
     def _get_approval(self) -> None:
         if not self._confirm("approval", f"Run {self.tool.name}? It cannot be undone.", "approval"):
             refusal = Failure("not_approved", f"{self.tool.name} was not approved.", fixer="user")
-            self.scope.refuse(refusal, tool=self.tool.name)
+            self.scope.refuse_once(refusal, self.tool.name)
             raise refusal
 
     def _confirm(self, topic: str, text: str, code: str) -> bool:
@@ -264,13 +263,16 @@ class Call:
             )
             raise fault("not_confirmed", message)
 
+    def _context(self) -> object:
+        return self._make_context(dataclasses.replace(self.scope, usage=self._usage))
+
     @contextmanager
-    def _in_tool(self) -> Iterator[object]:
+    def _in_tool(self) -> Iterator[None]:
         self._usage = Usage(self.tool, self.key, self._usage.hold)
         token = inside_tool.set(self.tool.name)
         self.attempt.tools_running += 1
         try:
-            yield self._make_context(dataclasses.replace(self.scope, usage=self._usage))
+            yield
         finally:
             self.attempt.tools_running -= 1
             inside_tool.reset(token)
@@ -321,17 +323,6 @@ async def settle_unfinished(scope: Scope, make_context: MakeContext) -> None:
                 await call.settle()
             except ToolFailed as failed:
                 raise failed.failure from failed.failure.__cause__
-
-
-@contextmanager
-def _holding(scope: Scope, hold: Hold, *, paid: bool) -> Iterator[None]:
-    session = scope.attempt.session
-    session.holds.append(hold)
-    try:
-        session.afford(hold, paid=paid)
-        yield
-    finally:
-        session.holds.remove(hold)
 
 
 def _check_size(arguments: str) -> None:

@@ -8,10 +8,11 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import quote, quote_plus
 
-from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic import BaseModel, PydanticSchemaGenerationError, TypeAdapter, ValidationError
 from pydantic_core import to_jsonable_python
 
 REDACTED = "[redacted]"
+NOT_JSON = "cannot be stored as JSON. Use plain values, dataclasses or pydantic models"
 dumps = json.JSONEncoder(separators=(",", ":"), default=to_jsonable_python).encode
 
 
@@ -21,7 +22,10 @@ class Codec:
 
     @cached_property
     def adapter(self) -> TypeAdapter[Any]:
-        return TypeAdapter(self._annotation)
+        try:
+            return TypeAdapter(self._annotation)
+        except PydanticSchemaGenerationError:
+            raise ValueError(f"{self._annotation} {NOT_JSON}") from None
 
     def encode(self, value: object) -> str:
         """Raises ValueError for a value of the wrong type, or one that JSON cannot hold."""

@@ -71,8 +71,11 @@ class Context(Generic[Deps]):
     def now(self) -> datetime:
         return self._session.clock.now()
 
-    async def call(self, tool: Tool[R], /, **args: object) -> R:
+    def call(self, tool: Tool[R], /, **args: object) -> Coroutine[Any, Any, R]:
         """Call a tool, or take its result from the journal if this call was made before."""
+        return self._attempt.watch(self._call(tool, args))
+
+    async def _call(self, tool: Tool[R], args: dict[str, object]) -> R:
         call = _calls.Call.admit(self._scope, Context, tool, args)
         caller = cast(asyncio.Task[Any], asyncio.current_task())
         self._attempt.callers.append(caller)
@@ -132,16 +135,26 @@ class Context(Generic[Deps]):
 
         self._scope.record("state", {"key": key, "fields": list(fields)}, None, update, check)
 
-    async def ask(
+    def ask(
         self,
         text: str,
         *,
         options: Sequence[str] = (),
         context: object = None,
         expires: timedelta = _questions.A_DAY,
-    ) -> str:
+    ) -> Coroutine[Any, Any, str]:
         """Ask a person. The task stops here, and runs again from the journal with the answer."""
+        return self._attempt.watch(self._ask(text, options, context, expires))
+
+    async def _ask(
+        self, text: str, options: Sequence[str], context: object, expires: timedelta
+    ) -> str:
         self._outside_tools("ask (raise NeedsUser instead)")
+        listed = not isinstance(options, str) and all(isinstance(each, str) for each in options)
+        if not (listed and isinstance(expires, timedelta)):
+            raise fault(
+                "bad_question", "Give options as a list of strings, and expires as a timedelta."
+            )
         key = self._attempt.key(f"{self._scope.prefix}ask/{digest(text, *options)}")
         return _questions.ask(self._scope, key, text, options, context, expires)
 

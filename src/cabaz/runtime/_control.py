@@ -106,7 +106,7 @@ class Control(Reading):
         self._host.switch.note("switch", {"status": "released", "by": by})
 
     def prune(self, older_than: timedelta) -> list[str]:
-        """Delete the runs that ended that long ago. Any that await a person or a resume stay."""
+        """Delete the runs that ended that long ago. Any that are paused or await a person stay."""
         self._only_a_person("delete runs")
         now, old = self._host.clock.now(), []
         with self._host.journal.database.transaction():

@@ -9,7 +9,7 @@ Fixer = Literal["user", "shop", "fallback"]
 class Failure(Exception):
     """`code` is for programs; `message` names the cause and the next step."""
 
-    default_fixer: ClassVar[Fixer]
+    default_fixer: ClassVar[Fixer] = "fallback"
 
     def __init__(self, code: str, message: str, *, fixer: Fixer | None = None) -> None:
         super().__init__(message)
@@ -32,8 +32,6 @@ class Transient(Failure):
 
 class Degraded(Failure):
     """The run goes on without this part, and flags the gap."""
-
-    default_fixer = "fallback"
 
 
 class Critical(Failure):

@@ -69,6 +69,8 @@ class Graph:
         self.input = Codec(Any if input is None else input)
         self.state = StateRules(state, rules)
         self._names: set[str] = set()
+        if type(self.budget) is not Budget:
+            raise ValueError(f"Graph {name}: `budget` takes a Budget, like Budget(steps=100).")
         if any(limit < 1 for limit in self.resources.values()):
             raise ValueError(f"Graph {name}: each resource needs a limit of at least 1.")
 
@@ -133,6 +135,10 @@ class Graph:
         function = task.function
         if not inspect.iscoroutinefunction(function) or not inspect.signature(function).parameters:
             return "write it as `async def name(ctx)`"
+        if inspect.iscoroutinefunction(task.when):
+            return "`when` may not be async: decide in a task, and read its result"
+        if type(task.retry) is not Retry:
+            return "`retry` takes a Retry, like Retry(attempts=3)"
         if taken := self._names & {task.name, *task.aliases}:
             return f"the name {min(taken)} is taken"
         if any(self.tasks.get(getattr(each, "name", "")) is not each for each in task.after):

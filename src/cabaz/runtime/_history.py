@@ -51,6 +51,7 @@ class Progress:
     """The position of each in `History.updates`."""
     flags: dict[str, Entry] = field(default_factory=dict)
     questions: dict[str, str] = field(default_factory=dict)
+    refusals: set[str] = field(default_factory=set)
 
 
 @dataclass
@@ -233,6 +234,8 @@ class History:
             case "undo" if status == "success":
                 task.calls.pop(key, None)
                 task.intents.pop(key, None)
+            case "refused":
+                task.refusals.add(key)
             case "flag":
                 task.flags[key] = entry
             case "question":
@@ -240,9 +243,10 @@ class History:
                 self.asked[data["question"]] = Asked(entry, task)
 
     def _try_again(self, task: Progress) -> None:
+        if task.state != "blocked":  # One that only waited must decide as it did before.
+            task.errors.clear()
+            task.flags.clear()
         task.state, task.failures = "pending", 0
-        task.errors.clear()
-        task.flags.clear()
         for key, question in list(task.questions.items()):
             asked = self.asked[question]
             unanswered = asked.reply is None or asked.reply.data["status"] == "expired"

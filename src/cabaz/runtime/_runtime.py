@@ -1,6 +1,7 @@
 """The entry point: starts runs and drives them."""
 
 import asyncio
+import inspect
 import uuid
 from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import asynccontextmanager, suppress
@@ -189,6 +190,8 @@ class Runtime(Control):
         self, id: str, deps: object, on_event: OnEvent | None
     ) -> AsyncIterator[Session]:
         name = self._log(id).history.entries[0].data["graph"]
+        if inspect.iscoroutinefunction(on_event):
+            raise TypeError("on_event takes a plain function. It may put events on a queue.")
         if name not in self._graphs:
             raise Refused("unknown_graph", f"Register the graph {name} before driving run {id}.")
         for _ in range(LOCK_TRIES):
@@ -206,6 +209,7 @@ class Runtime(Control):
             overtaken = getattr(session.death, "code", None) == "run_taken"
             if session.death and not (overtaken and log.history.status in ("paused", "cancelled")):
                 raise session.death
+            self._cache[id] = (log, {})  # so that it need not be read back
         finally:
             release()
 

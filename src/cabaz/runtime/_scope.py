@@ -1,10 +1,12 @@
 """One attempt at a task, and a place within it from which steps are taken."""
 
 import asyncio
+import inspect
 from collections import Counter
+from collections.abc import Coroutine
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any
+from typing import Any, TypeVar
 
 from cabaz.runtime._errors import Failure
 from cabaz.runtime._failures import Halt, Refused, encode
@@ -14,6 +16,8 @@ from cabaz.runtime._session import Hold, Session
 from cabaz.runtime._state import StateCursor
 from cabaz.runtime._tools import Tool
 from cabaz.runtime._values import Budget, ErrorInfo
+
+R = TypeVar("R")
 
 
 class Attempt:
@@ -25,6 +29,8 @@ class Attempt:
         """Set once it may take no further step."""
         self.callers: list[asyncio.Task[Any]] = []
         """The asyncio tasks that are in the middle of a call."""
+        self.steps: list[Coroutine[Any, Any, Any]] = []
+        """Calls and questions that may not have been awaited yet."""
         self.tools_running = 0
         self.awaited: list[str] = []
         self.given_up: list[Failure] = []
@@ -45,6 +51,15 @@ class Attempt:
 
     def last_key(self, stem: str) -> str:
         return f"{stem}/{self._seen[stem]}"
+
+    def watch(self, step: Coroutine[Any, Any, R]) -> Coroutine[Any, Any, R]:
+        while self.steps and not _unstarted(self.steps[-1]):
+            del self.steps[-1]
+        self.steps.append(step)
+        return step
+
+    def unawaited(self) -> list[Coroutine[Any, Any, Any]]:
+        return list(filter(_unstarted, self.steps))
 
     def gate(self, *, switch: bool = False) -> None:
         session = self.session
@@ -101,7 +116,19 @@ class Scope:
     def refuse(self, failure: Failure, **fields: Any) -> None:
         self.record("refused", fields | encode(failure, self.attempt.session.secrets))
 
+    def refuse_once(self, failure: Failure, tool: str, *, steps: int = 0) -> None:
+        """A replay neither records nor pays for the same refusal again."""
+        key = self.attempt.key(f"{self.prefix}refused/{tool}/{failure.code}")
+        if key not in self.attempt.progress.refusals:
+            hold = Hold(self.attempt.name, self.subruns, steps)
+            with self.attempt.session.holding(hold, paid=False):
+                self.refuse(failure, tool=tool, key=key, steps=steps)
+
     def violate(self, refusal: Refused) -> None:
         """Record a breach of the rules and fail the run, whether or not the task catches it."""
         self.refuse(refusal)
         self.attempt.session.end("failed", refusal, at_once=True)
+
+
+def _unstarted(step: Coroutine[Any, Any, Any]) -> bool:
+    return inspect.getcoroutinestate(step) == inspect.CORO_CREATED

@@ -1,8 +1,10 @@
 """The right to write a run's progress: held by one process, and lost on any change of status."""
 
 import contextvars
+import functools
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, NoReturn
@@ -131,6 +133,15 @@ class Session:
     def out_of_time(self) -> bool:
         return bool(self._used(self.history.spent, "seconds", ()) >= self.history.budget.seconds)
 
+    @contextmanager
+    def holding(self, hold: Hold, *, paid: bool) -> Iterator[None]:
+        self.holds.append(hold)
+        try:
+            self.afford(hold, paid=paid)
+            yield
+        finally:
+            self.holds.remove(hold)
+
     def afford(self, hold: Hold, *, paid: bool) -> None:
         """Raises unless every budget around a step has room for it. `hold` is among the holds."""
         history = self.history
@@ -206,7 +217,12 @@ class Session:
     def _debug(self, entry: Entry) -> None:
         for field in ("tool", "task", "role"):
             if name := entry.data.get(field):
-                named = logging.getLogger(f"cabaz.trace.{name}")
+                named = _trace_logger(name)
                 if named.isEnabledFor(logging.DEBUG):
                     named.debug("%s", self.log.event(entry).model_dump_json(exclude_defaults=True))
                     return
+
+
+@functools.cache
+def _trace_logger(name: str) -> logging.Logger:
+    return logging.getLogger(f"cabaz.trace.{name}")

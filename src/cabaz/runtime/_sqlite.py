@@ -108,6 +108,8 @@ class Sqlite:
             code, advice = "damaged", "The file is damaged. Restore a backup, or move it away"
         elif name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
             code, advice = "busy", "Another program keeps it locked. Close that and try again"
+        elif isinstance(error, sqlite3.ProgrammingError):
+            code, advice = "failed", "Use it only while it is open, and give ids as strings"
         else:
             code, advice = "failed", "Check the disk's free space and the file's permissions"
         return Critical(f"storage_{code}", f"Cannot use {self._path} ({error}). {advice}.")

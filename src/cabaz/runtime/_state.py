@@ -31,9 +31,9 @@ class StateRules:
     ) -> None:
         self.model = model or NoState
         self._rules = tuple(rules)
+        if not getattr(self.model, "model_config", {}).get("frozen"):
+            raise ValueError(f"The state {self.model.__name__} must be a frozen pydantic model.")
         fields = self.model.model_fields
-        if not self.model.model_config.get("frozen"):
-            raise ValueError(f"The state {self.model.__name__} must be a frozen model.")
         if required := [name for name, field in fields.items() if field.is_required()]:
             raise ValueError(f"The state field {required[0]} needs a default.")
         self.merges = {

@@ -8,12 +8,12 @@ from dataclasses import KW_ONLY, dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import PurePath
-from typing import Any, Generic, TypeVar, get_args, get_type_hints
+from typing import Annotated, Any, Generic, TypeVar, get_args, get_type_hints
 from weakref import WeakValueDictionary
 
-from pydantic import BaseModel, ConfigDict, create_model
+from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, create_model
 
-from cabaz.runtime._codec import Codec
+from cabaz.runtime._codec import NOT_JSON, Codec
 from cabaz.runtime._failures import fault
 from cabaz.runtime._values import Cost, Effect, ToolRecord
 
@@ -126,14 +126,24 @@ class Tool(Generic[R]):
 
     @cached_property
     def _model(self) -> type[BaseModel]:
-        # Fields are numbered, since a parameter may be called `json`, `schema` or `copy`.
-        names = {f"field_{n}": name for n, name in enumerate(self._parameters)}
-        fields: dict[str, Any] = {
-            key: (self._hints.get(name, Any), ... if p.default is p.empty else p.default)
-            for key, (name, p) in zip(names, self._parameters.items(), strict=True)
-        }
-        config = ConfigDict(extra="forbid", alias_generator=names.__getitem__)
-        return create_model(self.name, __config__=config, **fields)
+        """Built at the first call, when the names in its annotations exist."""
+        try:
+            self.result.adapter  # noqa: B018 (a result must not prove unfit after the effect)
+            # Fields are numbered, since a parameter may be called `json`, `schema` or `copy`.
+            fields: dict[str, Any] = {
+                f"field_{n}": (
+                    Annotated[self._hints.get(name, Any), Field(alias=name)],
+                    ... if p.default is p.empty else p.default,
+                )
+                for n, (name, p) in enumerate(self._parameters.items())
+            }
+            return create_model(self.name, __config__=ConfigDict(extra="forbid"), **fields)
+        except (NameError, ValueError) as error:
+            raise fault("bad_annotation", f"Tool {self.name}: {error}.") from None
+        except PydanticUserError:
+            advice = "Hand it anything else in ctx.deps, through a first parameter named ctx"
+            message = f"Tool {self.name}: a parameter {NOT_JSON}. {advice}."
+            raise fault("bad_annotation", message) from None
 
     def _mistake(self) -> str | None:
         names = set(self._parameters)
@@ -146,6 +156,8 @@ class Tool(Generic[R]):
             for p in self._parameters.values()
         ):
             return "it takes `ctx` first, if at all, and then only named parameters"
+        if type(self.retry) is not Retry:
+            return "`retry` takes a Retry, like Retry(attempts=3)"
         if self.effect == "read" and (self.already_done or self.compensate or self.idempotent):
             return "a read has no effect to check, repeat or undo"
         if self.effect != "read" and self.fresh:

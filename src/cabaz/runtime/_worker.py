@@ -75,6 +75,7 @@ class Worker:
         self._began = session.clock.monotonic()
         await settle_unfinished(self._scope, Context)
         value = await task.function(ctx)
+        await self._refuse_unawaited()
         await self._drain(cancel=False)
         if self.attempt.awaited:
             raise Suspend  # The signal was swallowed, as `gather(return_exceptions=True)` does.
@@ -85,6 +86,16 @@ class Worker:
         except ValueError as error:
             raise fault("bad_result", f"{task.name} returned: {explain(error)}") from None
         self._record("success", output, **({"outcome": task.ends_as} if task.ends_as else {}))
+
+    async def _refuse_unawaited(self) -> None:
+        """Or the task would succeed without an effect that its author takes for done."""
+        if self.attempt.unawaited():
+            await asyncio.sleep(0)  # One that was handed to `create_task` starts now.
+        if forgotten := self.attempt.unawaited():
+            for step in forgotten:
+                step.close()
+            message = f"{self.task.name} needs `await` before each ctx.call and ctx.ask."
+            raise fault("not_awaited", message)
 
     async def _drain(self, *, cancel: bool) -> None:
         """Calls that the task started and left behind end before its resources are released."""

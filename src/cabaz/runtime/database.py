@@ -134,4 +134,8 @@ def _connect(target: Path | str) -> "Sqlite | Postgres":
         return Postgres(str(target))
     if "://" in str(target):
         raise Critical("storage_unsupported", "A database is a file or a postgresql:// address.")
-    return Sqlite(Path(target))
+    if target == ":memory:":
+        raise Critical(
+            "storage_unsupported", "A journal must last. For a test, use a temporary file."
+        )
+    return Sqlite(Path(target).expanduser())

@@ -124,7 +124,7 @@ class Loop:
         try:
             return await self._find(call.name).perform(self.place(str(len(earlier))), _parse(call))
         except Rejected as refusal:
-            self._scope.refuse(refusal, tool=call.name[:64])
+            self._scope.refuse_once(refusal, call.name[:64])
             return error(refusal)
         except Failure as failure:
             if stops_the_run(failure) or isinstance(failure, BudgetExhausted):
