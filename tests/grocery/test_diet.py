@@ -54,6 +54,7 @@ def test_cows_milk_badged_vegan_is_still_dairy():
         ("gluten-free", "FILETES PANADOS 400G", "ARROZ AGULHA 1KG"),
         ("nut-free", "GELADO DE PISTÁCHIO 1L", "NOZ MOSCADA 20G"),
         ("nut-free", "MIOLO DE NOZES 200G", "CHAMPÔ DE AMÊNDOA 300ML"),
+        ("nut-free", "TARTE DE PECAN 400G", "TARTE DE MAÇÃ 400G"),
         ("shellfish-free", "RISSÓIS DE CAMARÃO 12UN", "CEREAIS CHOCO 375G"),
         ("vegetarian", "CALDO DE GALINHA 8UN", "OVOS DE GALINHAS AO AR LIVRE 12UN"),
         ("vegetarian", "HAMBÚRGUER 4X100G", "HAMBÚRGUER VEGETAL 2X100G"),

@@ -112,9 +112,10 @@ def _wording(
     shared = original.features.keys() & other.features.keys()
     if original.realm != "goods" and any(facets()[feature].defining for feature in shared):
         return "mild"
-    # The shop sorts food finely: the same noun on the same shelf is nearly always the same thing.
-    varied = original.kind in kind_set(kinds["varied"])
-    if original.realm == "food" and _share_a_shelf(original, other) and not varied:
+    if original.kind in kind_set(kinds["varied"]):
+        return "ask" if ours - theirs or len(theirs) > 2 else "mild"
+    # The same noun on the same shelf is nearly always the same thing, except among remedies.
+    if original.realm in ("food", "home", "pet") and _share_a_shelf(original, other):
         return "mild"
     if {"goods", "care"} & {original.realm, other.realm}:
         return "ask"
