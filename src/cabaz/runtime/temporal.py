@@ -107,6 +107,8 @@ class Cluster:
                 if isinstance(failure, Transient) or failure.code.startswith(PASSING):
                     raise _try_again(failure.code) from None
                 return Outcome(failure.code)
+            except asyncio.CancelledError:  # This worker is stopping, or has lost the run.
+                raise _try_again("interrupted") from None
             except Exception:
                 logger.exception("A turn at run %s failed", job.run)
                 raise _try_again("unexpected") from None
