@@ -1,11 +1,12 @@
 """Single stories that the random ones in test_cart_ownership.py seldom or never tell."""
 
 from contextlib import suppress
+from datetime import timedelta
 
 import pytest
 
 from cabaz.agents.tools import set_quantity
-from cabaz.app import control, editing
+from cabaz.app import control, editing, verdicts
 from cabaz.demo.catalogue import pid_of
 from cabaz.demo.memory_shop import MemoryShop
 from cabaz.grocery.values import Refused, reason
@@ -54,6 +55,20 @@ async def test_a_substitute_that_was_picked_but_never_approved_is_not_written(we
     assert we.store.cart == {pid_of("tuna"): 4}
 
 
+async def test_a_rerun_keeps_our_approved_line_beside_a_like_one_that_they_added(we):
+    await we.run()
+    await we.set("milk-branded", 2)
+    await we.approve()
+    await we.run()
+    assert (we.has("milk"), we.has("milk-branded")) == (6, 2)
+
+
+async def test_undo_of_a_first_run_that_never_saw_the_orders_finds_nothing_bought(we):
+    with crash_at("after_commit"):
+        await we.run()
+    assert (await we.undo()).status == "undone"
+
+
 async def test_an_approval_that_is_resumed_after_the_order_writes_nothing(we):
     await we.run()
     await we.set("milk", 7)
@@ -87,6 +102,17 @@ async def test_a_cart_that_was_read_before_a_pause_is_read_again(we):
     we.store.place_order()
     we.shop = MemoryShop(we.store)
     assert "review.gone_from_cart" not in [each.code for each in (await we.resume()).pack.warnings]
+
+
+async def test_an_approval_is_resumed_though_its_forerunner_was_pruned(we):
+    await we.run()
+    async with we.open() as home:
+        await verdicts.refresh(home, None, by="laptop")
+        assert len(home.runtime.prune(timedelta(0))) == 1
+    we.store.lapsed = True
+    assert (await we.approve()).status == "waiting"
+    we.store.lapsed = False
+    assert (await we.resume()).status == "approved"
 
 
 async def test_after_undo_the_pack_wants_only_what_the_cart_has(we):

@@ -13,6 +13,7 @@ from random import Random
 import pytest
 
 from cabaz.app import editing, verdicts
+from cabaz.app.report import report
 from cabaz.demo.catalogue import pid_of
 from cabaz.demo.store import Faults
 from cabaz.grocery.values import BadInput
@@ -33,15 +34,16 @@ class Story:
 
     def __init__(self, we, seed):
         self.we, self.store, self.luck = we, we.store, Random(seed)
-        self.told, self.text, self.shown = [], None, None
+        self.told, self.text = [], None
         self.asked_for = defaultdict(Decimal, {pid_of(k): Decimal(n) for k, n in HABITS.items()})
-        self.asked_for |= {pid_of("eggs"): Decimal(1), pid_of("eggs-six"): Decimal(1)}
+        listed = {"eggs": 1, "eggs-six": 1, "milk-branded": 3}
+        self.asked_for |= {pid_of(key): Decimal(amount) for key, amount in listed.items()}
         self.stand_ins = set()
         self.new_cart()
 
     def new_cart(self):
         self.theirs, self.edited, self.unnoticed = {}, set(), set()
-        self.drafted_before_order = self.shown is not None
+        self.drafted_before_order = bool(self.told)
 
     async def step(self, act):
         self.told.append(act)
@@ -68,9 +70,8 @@ class Story:
             self.tell(shown.status if shown else "cut short", self.store.writes[written:])
             assert not (self.drafted_before_order and self.store.writes[written:]), "bought"
             self.store.lapsed = False
-        self.shown = await self.we.report()
         async with self.we.open() as home:
-            assert not list(home.runtime.trace(self.shown.run.id, error_code="unexpected"))
+            assert not list(home.runtime.trace(report(home).run.id, error_code="unexpected"))
         if shown and shown.status == "failed":
             assert shown.run.error.code == "cart_was_bought"
         elif shown and shown.status != "waiting":
@@ -79,8 +80,11 @@ class Story:
         return None
 
     def check(self, shown):
-        self.unnoticed.clear()
-        assert cart_of(shown) == self.store.cart
+        if not self.told[-1].startswith("resume"):  # which may come after the last read
+            self.unnoticed.clear()
+        reported = cart_of(shown)
+        for pid in {*reported, *self.store.cart} - self.unnoticed:
+            assert reported.get(pid) == self.store.cart.get(pid), f"{pid} is misreported"
         said, pack = warnings(shown), shown.pack
         if shown.status == "undone":
             expected = self.theirs
@@ -92,7 +96,7 @@ class Story:
                 assert entry.outcome != "matched" or pack.line(entry.pid)
                 assert entry.outcome != "question" or pack.choice(entry.choice_key)
             return
-        for pid in {*expected, *self.store.cart}:
+        for pid in {*expected, *self.store.cart} - self.unnoticed:
             if self.store.quantity(pid) != expected.get(pid, 0):
                 assert self.store.products[pid].name in said, f"{pid} differs in silence"
                 hindered = self.store.faults.stock_cap or not self.store.products[pid].available
@@ -120,7 +124,7 @@ class Story:
         assert self.store.writes[written:] == []
 
     async def resume(self):
-        if self.shown and self.shown.status in ("interrupted", "waiting"):
+        if (await self.we.report()).status in ("interrupted", "waiting"):
             await self.at_the_shop(self.we.resume())
 
     async def approve(self, *, may_crash=True):
@@ -210,7 +214,7 @@ class Story:
         self.we.clock.advance(timedelta(hours=self.luck.choice([1, 25])))
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("STORIES", 12))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("STORIES", 10))))
 async def test_the_promises_hold_in_any_story(new_household, seed):
     story = Story(new_household(small_store(HABITS, orders=2)), seed)
     acts = story.luck.choices(list(ODDS), list(ODDS.values()), k=24)

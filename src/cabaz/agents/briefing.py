@@ -1,12 +1,15 @@
 """What the person is told beside the lines: what failed, and what is worth knowing."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from cabaz.agents.state import Shopping
-from cabaz.grocery.forecast import habits, score
-from cabaz.grocery.orders import OrderLine
+from cabaz.grocery.forecast import habits, predict, prune, score
+from cabaz.grocery.forecast.ledger import real_orders
+from cabaz.grocery.orders import Order, OrderLine
 from cabaz.grocery.values import Reason, reason
 from cabaz.household.memory import Memory
+
+TRIAL_ORDERS = 3
 
 
 def gaps(ctx: Shopping) -> list[Reason]:
@@ -29,5 +32,26 @@ def notes(memory: Memory) -> Iterator[Reason]:
         yield reason(
             "review.score", kept=len(result.kept), drafted=len(drafted), added=len(result.added)
         )
-    elif days := habits(orders).days_between:
-        yield reason("review.habits", orders=len(orders), days=days)
+    else:
+        yield from _first_impressions(orders)
+
+
+def _first_impressions(orders: Sequence[Order]) -> Iterator[Reason]:
+    """Until there is a real score: what was inferred, and how the last orders would have gone."""
+    usual, real = habits(orders), real_orders(orders)
+    if usual.days_between:
+        yield reason("review.habits", orders=len(orders), days=usual.days_between)
+    if usual.store_brand_share:
+        yield reason("review.store_brands", share=f"{usual.store_brand_share:.2f}")
+    if len(real) >= 2 * TRIAL_ORDERS:
+        trials = [
+            score([p.line for p in prune(predict(real[:n], real[n].day)).draft], real[n])
+            for n in range(-TRIAL_ORDERS, 0)
+        ]
+        yield reason(
+            "review.trial",
+            orders=TRIAL_ORDERS,
+            kept=sum(len(trial.kept) for trial in trials),
+            bought=sum(len(trial.kept) + len(trial.added) for trial in trials),
+            removed=sum(len(trial.removed) for trial in trials),
+        )

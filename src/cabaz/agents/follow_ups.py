@@ -116,7 +116,8 @@ undo = Graph("undo", input=Withdrawal, resources={"browser": 1}, budget=BUDGET)
 @undo.task(role="cart_builder", uses=BROWSER)
 async def take_back(ctx: Shopping) -> tuple[Reason, ...]:
     await ctx.call(tools.check_sign_in)
-    await history.refuse_if_bought(ctx, ctx.input.pack.last_order)
+    if ctx.input.pack.lines or ctx.deps.memory.claims.all():  # or there was no draft to buy
+        await history.refuse_if_bought(ctx, ctx.input.pack.last_order)
     return await cart_builder.take_back(ctx)
 
 

@@ -19,6 +19,7 @@ from cabaz.grocery.lists import (
     quantity_for,
     search_query,
 )
+from cabaz.grocery.lists.marks import read_marks
 from cabaz.grocery.products import Product
 from cabaz.grocery.review.choices import keep_or_drop
 from cabaz.grocery.review.pack import Choice, Line, ListEntry, Option
@@ -121,7 +122,8 @@ class _Matcher:
         option, doubtful = await self._option(line, found.product)
         if doubtful:
             modest, _ = await self._option(line.but(quantity=None, unit=None), found.product)
-            return self._ask(line.but(quantity=None), option.reason or found.reason, [modest])
+            so_much = reason("list.so_much", text=read_marks(line.text).words)
+            return self._ask(line.but(quantity=None), so_much, [modest])
         self._add(line, option)
         return self._account(line, "matched", option.reason or found.reason, option.product.pid)
 

@@ -10,7 +10,7 @@ from dataclasses import replace
 from cabaz.agents.coordinator import shopping
 from cabaz.agents.state import Request
 from cabaz.app.home import Home, open_home
-from cabaz.app.report import UNFINISHED, Report, latest_run_id, report
+from cabaz.app.report import RESUMABLE, Report, latest_run_id, report
 from cabaz.app.settings import Settings, load_settings
 from cabaz.app.shopping import record_run
 from cabaz.app.verdicts import Watcher, drive_follow_up
@@ -23,7 +23,6 @@ from cabaz.runtime.temporal import Cluster, Turn
 OnTurn = Callable[[Turn, str | Failure], None]
 """Told a run's status when a worker takes it up and puts it down, or why it could not go on."""
 AT_WORK = ("pending", "running", "interrupted")
-RESUMABLE = (*UNFINISHED, "failed", "budget-exhausted")
 
 
 async def connect(settings: Settings) -> Cluster:

@@ -18,6 +18,7 @@ from cabaz.runtime import Failure, Run
 
 FRESH_FOR = timedelta(days=1)
 UNFINISHED = ("pending", "running", "waiting", "paused", "interrupted")
+RESUMABLE = (*UNFINISHED, "failed", "budget-exhausted")
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ def follow_ups_of(home: Home, run_id: str) -> list[Run]:
     runs: list[Run] = []
     while run := _run(home, f"{run_id}.{len(runs) + 1}"):
         runs.append(run)
-    return runs
+    return sorted(runs, key=lambda run: run.created_at)  # The id of a pruned one is used again.
 
 
 def open_follow_up(home: Home, run_id: str) -> Run | None:
@@ -77,7 +78,8 @@ def open_follow_up(home: Home, run_id: str) -> Run | None:
     if last is None or last.status == "cancelled":
         return None
     closed = home.runtime.get(run_id).status in ("superseded", "bought")
-    taken_in = any(edit.id == last.id for edit in review_of(home, run_id).edits)
+    edits = review_of(home, run_id).edits
+    taken_in = any(edit.id == last.id and edit.at >= last.created_at for edit in edits)
     return None if closed or taken_in else last
 
 
@@ -119,7 +121,7 @@ def _run(home: Home, run_id: str) -> Run | None:
 def _cart(home: Home, run: Run, pack: Pack | None) -> tuple[tuple[Product, Decimal], ...] | None:
     """A run that stopped on its way knows more than the pack: its last read, and writes since."""
     held = {line.pid: (line.product, line.in_cart) for line in pack.lines} if pack else None
-    stopped_short = pack is None or run.status in (*UNFINISHED, "failed", "budget-exhausted")
+    stopped_short = pack is None or run.status in RESUMABLE
     for event in home.runtime.trace(run.id) if stopped_short and not run.driven else ():
         if event.output and event.tool == tools.read_cart.name:
             lines = Cart.model_validate(event.output).lines

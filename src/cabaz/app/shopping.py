@@ -7,7 +7,7 @@ from cabaz.agents.coordinator import shopping
 from cabaz.agents.state import AWAITING_APPROVAL, Deps, Request
 from cabaz.app.home import Home
 from cabaz.app.report import (
-    UNFINISHED,
+    RESUMABLE,
     Report,
     find_run_id,
     latest_run_id,
@@ -80,7 +80,7 @@ def _supersede(home: Home, run_id: str) -> None:
 async def resume(home: Home, run_id: str | None = None, watch: Watcher | None = None) -> Report:
     """Carry on with a run, or with its approval or undo. A finished one is only reported."""
     run_id = find_run_id(home, run_id)
-    if report(home, run_id).status not in (*UNFINISHED, "failed", "budget-exhausted"):
+    if report(home, run_id).status not in RESUMABLE:
         return report(home, run_id)
     async with home.at_the_shop("run.doing_run") as deps:
         if run_id != latest_run_id(home):

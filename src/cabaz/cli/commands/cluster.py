@@ -92,7 +92,8 @@ def resume(run: Run = None, wait: Wait = False, as_json: Json = False) -> None:
 
 
 def _hand(hand: Callable[["Home"], Awaitable["Report"]], *, wait: bool, as_json: bool) -> None:
-    from cabaz.app.cluster import RESUMABLE, wait_for_workers
+    from cabaz.app.cluster import wait_for_workers
+    from cabaz.app.report import RESUMABLE
     from cabaz.cli.attending import attend
     from cabaz.cli.opening import at_home
 

@@ -6,6 +6,7 @@ from cabaz.grocery.claims import Claim, Claims
 from cabaz.grocery.diet import objection
 from cabaz.grocery.lists import ListLine, names
 from cabaz.grocery.needs import need_of
+from cabaz.grocery.products import Product
 from cabaz.grocery.review.pack import ZERO, Choice, Line, ListEntry, restated
 from cabaz.grocery.rules import Rule
 from cabaz.grocery.shop import Cart, CartLine
@@ -33,8 +34,8 @@ def reconcile(
     """
     drafted = {line.pid for line in forecast if line.quantity}
     own = [line.product for line in cart.lines if _theirs(line, claims.get(line.product.pid))]
-    asked = [line.product for line in listed.lines]
-    covered = {need_of(p.name): p.name for p in (*own, *asked) if p.pid not in drafted}
+    asked = _needs([line.product for line in listed.lines], drafted)
+    met = _needs(own, drafted) | asked
 
     lines = {line.pid: line for line in forecast}
     lines |= {line.pid: line for line in listed.reminders if line.pid not in drafted}
@@ -43,6 +44,8 @@ def reconcile(
         if why and line.source in ("extra", "reminder"):
             del lines[pid]
             continue
+        # What they have seen in the cart stays, whatever they have put beside it since.
+        covered = asked if cart.line(pid) else met
         if not why and line.quantity and (other := covered.get(need_of(line.product.name))):
             why = reason("line.covered", name=other)
         if why:
@@ -55,6 +58,10 @@ def reconcile(
     return tuple(
         _beside_the_person(line, cart.line(pid), claims.get(pid)) for pid, line in lines.items()
     )
+
+
+def _needs(products: Sequence[Product], drafted: set[str]) -> dict[str, str]:
+    return {need_of(p.name): p.name for p in products if p.pid not in drafted}
 
 
 def _ruled_out(line: Line, kept_out: Sequence[ListLine], rules: Sequence[Rule]) -> Reason | None:
