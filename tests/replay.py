@@ -8,16 +8,27 @@ from contextlib import contextmanager
 import httpx
 import pytest
 
+_PLAIN = {"trust_env": False, "verify": False}  # Loopback has no TLS; loading certificates is slow.
+
 
 class Replay:
     def __init__(self, url, login_url, email, password):
         self.url, self.login_url, self.email, self.password = url, login_url, email, password
 
     def get(self, route):
-        return httpx.get(f"{self.url}/__{route}", trust_env=False).raise_for_status().json()
+        return httpx.get(f"{self.url}/__{route}", **_PLAIN).raise_for_status().json()
 
     def post(self, route, body):
-        httpx.post(f"{self.url}/__{route}", json=body, trust_env=False).raise_for_status()
+        httpx.post(f"{self.url}/__{route}", json=body, **_PLAIN).raise_for_status()
+
+    @property
+    def settings(self):
+        return {
+            "CABAZ_SHOP_URL": self.url,
+            "CABAZ_PACE": "0",
+            "CABAZ_EMAIL": self.email,
+            "CABAZ_PASSWORD": self.password,
+        }
 
     @property
     def state(self):
@@ -44,9 +55,7 @@ def replay_process(shared):
 def replay(replay_process, home, monkeypatch):
     """A shop as at start-up, with the settings pointing at it. No test may leave a violation."""
     replay_process.post("reset", {})
-    monkeypatch.setenv("CABAZ_SHOP_URL", replay_process.url)
-    monkeypatch.setenv("CABAZ_PACE", "0")
-    monkeypatch.setenv("CABAZ_EMAIL", replay_process.email)
-    monkeypatch.setenv("CABAZ_PASSWORD", replay_process.password)
+    for name, value in replay_process.settings.items():
+        monkeypatch.setenv(name, value)
     yield replay_process
     assert replay_process.state["violations"] == []
