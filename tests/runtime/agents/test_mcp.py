@@ -101,7 +101,7 @@ async def test_a_server_that_cannot_be_used_is_refused_clearly(tmp_path):
 async def test_another_host_must_be_allowed(monkeypatch):
     # With no SDK to connect, nothing can be sent even if the check is lost.
     monkeypatch.setitem(sys.modules, "mcp", None)
-    for hosts, code in ([], "host_not_allowed"), (["notes.example"], "extra_missing"):
+    for hosts, code in ([], "host_not_allowed"), (["notes.example"], "missing_extra"):
         with pytest.raises(Critical) as refusal:
             async with mcp_tools("https://notes.example/mcp", hosts=hosts):
                 pass

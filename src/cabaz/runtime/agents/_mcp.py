@@ -37,7 +37,7 @@ async def mcp_tools(
     if isinstance(server, str):
         check_host(server, hosts)
     if not find_spec("mcp"):
-        raise Critical("extra_missing", "MCP needs an extra: pip install 'cabaz[mcp]'")
+        raise Critical("missing_extra", "MCP needs an extra: pip install '.[mcp]'")
     effects = effects or {}
     # Closed by hand: the SDK would wrap the caller's own exceptions in groups.
     stack = AsyncExitStack()
