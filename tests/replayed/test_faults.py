@@ -154,6 +154,7 @@ async def test_a_flaky_shop_ends_with_the_right_cart(signed_in):
 async def test_a_stale_memory_of_pieces_is_corrected_though_a_stock_cap_hides_it(signed_in):
     trip = signed_in
     trip.remembers_weighed("pieces")
+    trip.put(trip.quince, 0.25)  # Its line tells the step, so five pieces are asked for at once.
     trip.switch("stock-cap=7")  # 1.75 kg, one step more than is wanted
     shown = await trip.run()
     assert_truthful(trip, shown, trip.wanted | {trip.yoghurt: 7})
