@@ -31,7 +31,9 @@ def add_rule(home: Home, kind: StatedKind, words: str) -> Rule:
         raise BadInput("rule.bad_subject", most=LONGEST_SUBJECT)
     if kind == "diet":
         if not (diet := read_diet(words)):
-            raise BadInput("rule.unknown_diet", words=words, diets=", ".join(DIETS))
+            raise BadInput(
+                "rule.unknown_diet", words=words, diets=" ".join(f"diet.{each}" for each in DIETS)
+            )
         words = diet
     elif kind != "never":
         found = [option.product for option in search_ours(our_products(home), words)]

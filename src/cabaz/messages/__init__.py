@@ -2,7 +2,7 @@
 
 `catalog/*.toml` gives each code an `en` and a `pt` template. A field may name a format:
 `{x:money}`, `{x:number}`, `{x:percent}`, `{x:date}`, `{x:day}` (with the weekday), `{x:time}`,
-`{x:say}` (another code), `{x:cause}` (an error code), or a singular and a plural, as in
+`{x:say}` (other codes), `{x:cause}` (an error code), or a singular and a plural, as in
 `{x:# day|# days}`.
 """
 

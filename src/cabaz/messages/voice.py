@@ -57,7 +57,7 @@ class Voice(Formatter):
             one, many = format_spec.split("|")
             return (one if Decimal(str(value)) == 1 else many).replace("#", self.number(value))
         if format_spec == "say":
-            return self(value)
+            return ", ".join(map(self, value.split()))
         if format_spec == "cause":
             return self.failure(value, f"({value})")
         if format_spec in ("money", "number", "percent", "date", "day", "time"):
