@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from decimal import Decimal
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,7 @@ from cabaz.grocery.products import Product
 from cabaz.messages import Voice
 from cabaz.runtime import Critical
 from cabaz.web.photos import ShopHost
+from cabaz.web.wording import Wording
 
 EGGS = pid_of("eggs")
 
@@ -30,7 +32,9 @@ async def test_bad_edits_are_explained_and_change_nothing(we, serve):
     served = await serve(we)
     for action, fields, words in [
         ("amount", {"pid": EGGS, "quantity": "a few"}, "as a number"),
-        ("amount", {"pid": EGGS, "quantity": "NaN"}, "between 0 and 99"),
+        ("amount", {"pid": EGGS, "quantity": "NaN"}, "as a number"),
+        ("amount", {"pid": EGGS, "quantity": "-1"}, "between 0 and 99"),
+        ("amount", {"pid": EGGS, "quantity": "2 kg"}, "not sold by weight"),
         ("amount", {"pid": EGGS, "quantity": "1,5"}, "whole packs"),
         ("amount", {"pid": pid_of("chocolate"), "quantity": "1"}, "not in the review"),
         ("amount", {"pid": EGGS, "run": "nothing"}, "There is no run"),
@@ -51,7 +55,7 @@ async def test_list_questions_beyond_the_seven_decisions_are_still_asked(we, ser
     assert (len(asked[0]), sorted(asked[0] + asked[1])) == (7, sorted(items))
 
     await served.do("pick", key="list:ovos", pid=EGGS)
-    assert re.search(r'<q>ovos\??</q>\s*<b class="name">OVOS', (await served.client.get("/")).text)
+    assert re.search(r'<q>ovos\??</q>\s*<b class="name">Ovos', (await served.client.get("/")).text)
 
 
 async def test_our_own_products_are_found_without_the_shop(we, serve):
@@ -114,7 +118,7 @@ async def test_what_sold_out_comes_back_and_is_named_again_at_the_hand_off(we, s
     await served.do("pick", key=f"substitute:{pid_of('tuna')}")
     await served.do("approve", version=served.shown.version)
     page = await page_saying(served, "6 of 6 confirmed")
-    assert "ATUM" in page.partition("Out of stock, with no substitute")[2]
+    assert "Atum" in page.partition("Out of stock, with no substitute")[2]
 
 
 async def test_a_refusal_that_comes_late_is_shown(we, serve):
@@ -162,3 +166,34 @@ def test_every_sentence_that_the_page_names_exists():
     codes = set(re.findall(r"""["'](web\.\w*[a-z])["']""", text)) - {"web.failure"}
     assert len(codes) > 100
     assert [code for code in codes if not Voice("pt").knows(code)] == []
+
+
+async def test_a_weight_can_be_typed_in_grams(we, serve):
+    await we.run()
+    served = await serve(we)
+    await served.do("amount", pid=pid_of("bananas"), quantity="600 g")
+    assert served.shown.pack.line(pid_of("bananas")).quantity == Decimal("0.6")
+
+
+async def test_a_sold_out_line_of_the_list_names_its_substitute_until_refused(we, serve):
+    we.sells_out("tuna")
+    await we.run("atum")
+    served = await serve(we)
+    assert "is proposed in its place" in (await served.client.get("/")).text
+
+    await served.do("pick", key=f"substitute:{pid_of('tuna')}", never=True)
+    page = (await served.client.get("/")).text
+    assert "is proposed in its place" not in page
+    assert 'aria-pressed="true">Never substitute' in page
+
+
+@pytest.mark.parametrize(
+    ("name", "shown"),
+    [
+        ("LEITE UHT AUCHAN SEM LACTOSE 6X1L", "Leite UHT Auchan sem Lactose 6x1l"),
+        ("ÁGUA C/GÁS DO JOE'S 500 ML", "Água c/Gás do Joe's 500 ml"),
+        ("Already iMixed", "Already iMixed"),
+    ],
+)
+def test_names_stop_shouting_and_brands_keep_a_capital(name, shown):
+    assert Wording("pt").name(Product(pid="1", name=name)) == shown

@@ -1,6 +1,7 @@
 """Editing the review, and finding products to add to it."""
 
-from decimal import Decimal, InvalidOperation
+import re
+from decimal import Decimal
 from typing import Literal
 
 from starlette.requests import Request
@@ -64,13 +65,20 @@ async def step(request: Request) -> Response:
 
 async def amount(request: Request) -> Response:
     site, form = site_of(request), await form_of(request, Amount)
-    try:
-        quantity = Decimal(form.quantity.lower().replace(",", ".").removesuffix("kg").strip())
-    except InvalidOperation:
-        raise BadInput("web.not_a_number") from None
     product, by = _line(site, form.run, form.pid).product, visitor_of(request).name
+    quantity = _typed_amount(form.quantity, weighed=product.weighed)
     editing.set_amount(site.home, form.run, product, quantity, by=by, why=form.why)
     return site.done()
+
+
+def _typed_amount(text: str, *, weighed: bool) -> Decimal:
+    """Packs, or kilos. A weight is refused for packs, lest "2 kg" become two of them."""
+    typed = re.fullmatch(r"(-?\d*\.?\d+) ?(kg|gr?)?", text.strip().lower().replace(",", "."))
+    if not typed:
+        raise BadInput("web.not_a_number")
+    if typed[2] and not weighed:
+        raise BadInput("web.not_by_weight")
+    return Decimal(typed[1]) / (1000 if typed[2] in ("g", "gr") else 1)
 
 
 async def pick(request: Request) -> Response:

@@ -3,8 +3,9 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from cabaz.grocery.review.pack import Choice, Line, ListEntry, Pack
+from cabaz.grocery.review.pack import Choice, Line, ListEntry, Option, Pack
 from cabaz.grocery.text import fold
+from cabaz.grocery.values import Reason, reason
 from cabaz.messages import Voice
 
 AT_HOME_SHOWN = 8
@@ -21,6 +22,15 @@ class Listed:
     line: Line | None
     choice: Choice | None
     asked_above: bool
+    stand_in: Option | None
+
+    @property
+    def why(self) -> Reason | None:
+        """None where the line's own reason says it better."""
+        if self.stand_in:
+            return reason("why.replaced", name=self.stand_in.product.name)
+        as_matched = not self.choice and self.line and self.line.product.available
+        return self.entry.reason if as_matched else None
 
 
 @dataclass(frozen=True)
@@ -42,12 +52,7 @@ class Sections:
     @property
     def to_tick(self) -> list[ListEntry]:
         """The lines of the list that the cart holds, themselves or through a substitute."""
-        replaced = {choice.subject for choice in self.shortages if choice.pick}
-        return [
-            item.entry
-            for item in self.listed
-            if item.line and (item.line.pid in replaced or item.line.in_cart)
-        ]
+        return [i.entry for i in self.listed if i.line and (i.stand_in or i.line.in_cart)]
 
     @property
     def still_open(self) -> list[ListEntry]:
@@ -85,11 +90,14 @@ def sections(pack: Pack, voice: Voice) -> Sections:
 def _listed(pack: Pack, decisions: list[Choice]) -> list[Listed]:
     lines = {line.pid: line for line in pack.lines}
     choices = {choice.key: choice for choice in pack.choices}
+    stand_ins = {choice.subject: choice.picked for choice in pack.choices_of("substitute")}
     listed = []
     for entry in sorted(pack.entries, key=lambda entry: _UNMATCHED_FIRST.index(entry.outcome)):
         choice = choices.get(entry.choice_key) if entry.outcome == "question" else None
-        pid = choice.pick if choice else entry.pid
-        listed.append(Listed(entry, lines.get(pid or ""), choice, choice in decisions))
+        pid = (choice.pick if choice else entry.pid) or ""
+        listed.append(
+            Listed(entry, lines.get(pid), choice, choice in decisions, stand_ins.get(pid))
+        )
     return listed
 
 

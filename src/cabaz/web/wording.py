@@ -12,6 +12,10 @@ from cabaz.grocery.sizes import unit_price, without_size
 from cabaz.grocery.values import Reason
 from cabaz.messages import Voice
 
+_SMALL_WORD = re.compile("[aà]s?|aos?|[dn]?os?|[dn]as?|de|com|em?|ou|para|por|sem|[cpsx]")
+_UNIT = re.compile(r"\d.*|[cm]l|cm|kg|gr?s?|lt?|un(id?)?")
+_INITIALS = re.compile("aaa?|dha|do[cp]|igp|pet|uht|x+l")
+
 
 class Wording(Voice):
     def __call__(self, code: str, /, **args: object) -> str:
@@ -25,7 +29,11 @@ class Wording(Voice):
         return super().say(reason)
 
     def failure(self, code: str, message: str) -> str:
-        return re.sub("`(.+?)`", r"“\1”", super().failure(code, message))
+        quoted = r"«\1»" if self.language == "pt" else r"“\1”"
+        return re.sub("`(.+?)`", quoted, super().failure(code, message))
+
+    def name(self, product: Product) -> str:
+        return _titled(product.name)
 
     def sentence(self, reason: Reason) -> str:
         text = self.say(reason)
@@ -78,12 +86,23 @@ class Wording(Voice):
 
 
 def _hushed(args: dict[str, object]) -> dict[str, object]:
-    """The shop writes names in capitals, which would shout in a sentence."""
     return {
-        key: value.capitalize() if isinstance(value, str) and _shouts(key, value) else value
+        key: _titled(value)
+        if key in ("name", "subject", "other") and isinstance(value, str)
+        else value
         for key, value in args.items()
     }
 
 
-def _shouts(key: str, value: str) -> bool:
-    return key in ("name", "subject", "other") and value.isupper()
+def _titled(name: str) -> str:
+    """The shop's capitals would shout. Any word may be a brand, so each keeps its first."""
+
+    def hush(found: re.Match[str]) -> str:
+        word = found[0].lower()
+        if not found[0].isupper() or _INITIALS.fullmatch(word):
+            return found[0]
+        if _UNIT.fullmatch(word) or (found.start() and _SMALL_WORD.fullmatch(word)):
+            return word
+        return word.capitalize()
+
+    return re.sub(r"\w+(?:'S\b)?", hush, name)

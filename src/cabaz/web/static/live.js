@@ -89,6 +89,8 @@ document.addEventListener("click", ({ target }) => {
   const { menu, withdraws, find } = button?.dataset ?? {};
   if (menu) {
     $("#line-menu h2").textContent = button.closest("[data-pid]").querySelector(".name").textContent;
+    const label = $("#line-menu [data-kilos]");
+    label.textContent = button.textContent.endsWith("kg") ? label.dataset.kilos : label.dataset.packs;
     $("#line-menu input").value = menu;
     open($("#line-menu"), button);
   } else if (withdraws) {
