@@ -10,8 +10,9 @@ from cabaz.agents.state import AWAITING_APPROVAL
 from cabaz.app.control import question_in_words
 from cabaz.app.report import Report
 from cabaz.display.rows import Row, Rows
+from cabaz.grocery.lists.marks import read_marks
 from cabaz.grocery.products import Product
-from cabaz.grocery.review.pack import Choice, Line, Pack
+from cabaz.grocery.review.pack import Choice, Line, ListEntry, Pack
 from cabaz.grocery.values import Reason
 from cabaz.messages import Voice, plain
 
@@ -54,12 +55,16 @@ def _hand_off(report: Report, pack: Pack, voice: Voice) -> Iterator[RenderableTy
     yield _text(f"{sentence}.", "bold yellow" if pack.unconfirmed else "bold green")
     yield from _warnings(pack.warnings, voice)
     yield from _slots(pack, voice)
-    bought = {line.pid for line in pack.wanted if line.in_cart}
-    picks = {choice.key: choice.pick for choice in pack.choices}
-    done = [e.item for e in pack.entries if (e.pid or picks.get(e.choice_key)) in bought]
-    if done:
-        yield Text()
-        yield _text(voice("show.tick_off", items=", ".join(done)))
+    asked = [entry for entry in pack.entries if entry.outcome != "kept_out"]
+    done = [entry for entry in asked if (line := _line_for(entry, pack)) and line.in_cart]
+    unreplaced = [c.about for c in pack.choices_of("substitute") if c.about and not c.pick]
+    for code, items in {
+        "show.not_replaced": [about.product.name for about in unreplaced],
+        "show.tick_off": [entry.item for entry in done],
+        "show.still_open": [entry.item for entry in asked if entry not in done],
+    }.items():
+        if items:
+            yield from (Text(), _text(voice(code, items=", ".join(items))))
     yield Text()
     yield _text(voice("show.shop_substitutes"), "dim")
     yield _text(voice("show.finish_on_shop"), "bold")
@@ -98,9 +103,8 @@ def _pack(report: Report, pack: Pack, voice: Voice) -> Iterator[RenderableType]:
         yield _text(voice("show.over_budget", over=pack.over_budget, budget=pack.budget), "yellow")
     total = pack.total + pack.delivery_fee
     code = "show.summary" if pack.delivery_fee else "show.summary_no_delivery"
-    yield _text(
-        voice(code, lines=len(pack.wanted), total=total, decisions=len(pack.decisions)), "bold"
-    )
+    undecided = sum(not choice.decided_by for choice in pack.decisions)
+    yield _text(voice(code, lines=len(pack.wanted), total=total, decisions=undecided), "bold")
     yield _text(voice("show.awaiting", run=report.run_id, version=report.version))
 
 
@@ -123,7 +127,7 @@ def _line(line: Line, voice: Voice) -> Row:
 def _choice(choice: Choice, voice: Voice) -> Iterator[Row]:
     about, picked, question = choice.about, choice.picked, voice.say(choice.question)
     if about is None:
-        yield Row("?", f"“{choice.subject}”", question)
+        yield Row("?", choice.subject, question)
     else:
         row = Row(amount(about.product, about.quantity, voice), about.product.name)
         if choice.kind != "substitute":
@@ -144,17 +148,25 @@ def _choice(choice: Choice, voice: Voice) -> Iterator[Row]:
 def _entries(pack: Pack, voice: Voice) -> Iterator[Row]:
     marks = {"not_found": "✗", "question": "?", "kept_out": "–", "matched": "✓"}
     for entry in sorted(pack.entries, key=lambda entry: list(marks).index(entry.outcome)):
-        choice = pack.choice(entry.choice_key)
-        line = pack.line(entry.pid or (choice and choice.pick) or "")
+        line, text = _line_for(entry, pack), read_marks(entry.text).words or entry.text
         if line is None:
-            yield Row(marks[entry.outcome], entry.text, voice.say(entry.reason))
+            yield Row(marks[entry.outcome], text, voice.say(entry.reason))
         elif line.quantity:
             found = f"{amount(line.product, line.quantity, voice)} {line.product.name}"
-            yield Row("✓", f"{entry.text} → {found}", voice.say(entry.reason))
+            why = entry.reason if line.pid == entry.pid else line.reason
+            yield Row("✓", f"{text} → {found}", voice.say(why))
         else:
-            yield Row("✗", f"{entry.text} → {line.product.name}", voice.say(line.reason))
+            yield Row("✗", f"{text} → {line.product.name}", voice.say(line.reason))
     if pack.ticked:
         yield Row("", voice("show.ticked", lines=pack.ticked))
+
+
+def _line_for(entry: ListEntry, pack: Pack) -> Line | None:
+    """What a line of the list became: its product, or the substitute for that."""
+    answer = pack.choice(entry.choice_key)
+    pid = entry.pid or (answer and answer.pick) or ""
+    shortage = pack.choice(f"substitute:{pid}")
+    return pack.line((shortage and shortage.pick) or pid)
 
 
 def _slots(pack: Pack, voice: Voice) -> Iterator[RenderableType]:
