@@ -64,9 +64,10 @@ def understand(text: str) -> Intent:
             return Intent(name)
     tried = {"correct": [_phrases()["correction"]], **_phrases()["commands"]}
     typed, bare = _phrase(text)
+    opening = f"(?:(?:{_phrases()['second_thought']}),? )??"
     for name, patterns in tried.items():
         for pattern in patterns:
-            if found := re.fullmatch(pattern, bare):
+            if found := re.fullmatch(f"{opening}(?:{pattern})", bare):
                 # The words keep their accents and case, and an amount goes before its product.
                 groups = sorted(found.groupdict(), key=lambda group: group != "amount")
                 parts = [typed[slice(*found.span(g))].strip() for g in groups if found[g]]
