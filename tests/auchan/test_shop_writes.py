@@ -279,6 +279,10 @@ async def test_refused_requests_give_way_to_the_controls_and_then_to_the_person(
         assert notices(shop) == ["shop.used_controls"]
         assert replay.state["requests"]["Cart-AddProduct"] == 2  # Only the first was direct.
 
+        await change(shop, milk, 4, 0)
+        replay.post("fault", {"person-edit": 1})  # Between our click and our typing.
+        assert await change(shop, milk, 0, 6) == ("moved", 2)
+
         monkeypatch.setitem(TABLE, "card.add", ("button.renamed",))
         monkeypatch.setattr("cabaz.auchan.browser.CONTROL_SECONDS", 0.5)
         assert await change(shop, rice, 0, 1) == ("refused", 0)

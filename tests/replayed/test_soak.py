@@ -35,15 +35,15 @@ def draw(luck):
     return {name: drawn[name] for name, (chance, _) in CHANCES.items() if luck.random() < chance}
 
 
-async def finished(trip, shown, status):
+async def finished(trip, shown, *statuses):
     """What a person does at a stop: deals with its cause, and resumes."""
     for _ in range(3):
-        if shown["status"] == status:
+        if shown["status"] in statuses:
             break
         trip.switch(" ".join(f"{name}=off" for name in ["flaky", *PAUSES]))
         trip.password = trip.replay.password
         shown = await trip.resume()
-    assert shown["status"] == status, shown["warnings"]
+    assert shown["status"] in statuses, shown["warnings"]
     return shown
 
 
@@ -73,11 +73,18 @@ async def test_no_wrong_cart_and_no_violation(signed_in, seed):
         assert held == right.get(pid, 0) or "flaky" in faults, (pid, shown["warnings"])
 
     verdict = luck.choice(["approve", "undo", None])
+    if verdict == "undo":
+        shown, right = await finished(trip, await trip.undo(), "undone"), trip.theirs
+    elif verdict == "approve":
+        seen, shown = shown, await finished(trip, await trip.approve(), "approved", AWAITING)
+        if shown["status"] == AWAITING:  # A draft cut short had not got as far as the oil.
+            assert any("sold out since" in said for said in shown["warnings"]), shown["warnings"]
+            seen, shown = shown, await finished(trip, await trip.approve(), "approved")
+        picks = {choice["pick"] for choice in seen["substitutions"]}
+        trip.wanted |= {pid: n for pid, n in amounts(seen["draft"]).items() if pid in picks}
+        right = right_cart(trip, faults, trip.replay.state)
     if verdict:
-        ends_as = {"approve": "approved", "undo": "undone"}[verdict]
-        shown = await finished(trip, await getattr(trip, verdict)(), ends_as)
         state = trip.replay.state
-        right = right_cart(trip, faults, state) if verdict == "approve" else trip.theirs
         assert amounts(shown["lines"]) == state["cart"]
         assert state["cart"] == right | edited(state), shown["warnings"]
     assert len(state["guest_writes"]) <= 1

@@ -72,6 +72,9 @@ class Controls:
         shown = (notation.number(await box.input_value()) or 0) * unit
         if not button and shown != held:
             return "unknown"  # Typing would overwrite what someone has just done.
+        least = notation.number(await control.get_attribute("data-min-quantity") or "")
+        if button and shown > whole_steps(least or step or Decimal(1), step):
+            return "overtaken"
         if shown == whole_steps(target, step):
             return "accepted"
         number = Decimal(math.ceil(target / unit)) if in_pieces else target

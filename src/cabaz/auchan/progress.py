@@ -10,7 +10,8 @@ from cabaz.grocery.shop import CartChange, CartLine
 
 Reading = Literal["kg", "pieces"]
 """What the shop takes `quantity` to mean when a weighed product is added."""
-Answer = Literal["accepted", "refused", "unknown"]
+Answer = Literal["accepted", "refused", "unknown", "overtaken"]
+"""`overtaken`: accepted, and then the page showed more than we had put there."""
 Verdict = Literal["done", "short", "moved", "go_on", "ruled_out"]
 """`ruled_out`: this kind of write does not work, and another may."""
 
@@ -29,6 +30,11 @@ class Write:
     answer: Answer = "unknown"
     left: Decimal | None = None
     """What an add's own reply says that the line held."""
+
+    def was_overtaken(self, held: Decimal, holds: Decimal) -> bool:
+        """A person's change just after an add could pass for a stock limit, or a misreading."""
+        unlike_reply = self.left is not None and holds not in (held, self.left)
+        return self.answer == "overtaken" or (self.answer == "accepted" and unlike_reply)
 
     def gain(self, reading: Reading, step: Decimal) -> Decimal:
         return whole_steps(self.number * step if reading == "pieces" else self.number, step)
@@ -80,10 +86,7 @@ class Progress:
 
     def _verdict(self, write: Write | None, holds: Decimal) -> Verdict:
         target, gain, step = self.change.quantity, holds - self.held, self.step
-        # A person's change just after our add could pass for a stock limit, or a misreading.
-        overtaken = (
-            write and gain and write.answer == "accepted" and write.left not in (None, holds)
-        )
+        overtaken = write and write.was_overtaken(self.held, holds)
         ours = write if gain > 0 and not overtaken else None
         surprised = bool(ours and step and self._learn(ours, gain, step))
         if holds == target or (step and target and 0 < holds - target < step):
