@@ -55,6 +55,28 @@ async def test_a_substitute_that_was_picked_but_never_approved_is_not_written(we
     assert we.store.cart == {pid_of("tuna"): 4}
 
 
+async def test_an_approved_substitute_stays_in_the_pack_when_they_add_the_original(we):
+    we.sells_out("milk")
+    await we.run()
+    we.puts("milk", 2)
+    done = await we.approve()
+    assert (done.status, done.pack.unconfirmed, len(we.store.cart)) == ("approved", [], 3)
+
+
+async def test_the_original_stands_in_once_when_its_substitute_sells_out(we):
+    we.sells_out("milk")
+    (shortage,) = (await we.run()).pack.choices_of("substitute")
+    await we.approve()
+    we.store.set_stock(pid_of("milk"), available=True)
+    we.store.set_stock(shortage.pick, available=False)
+    for _ in range(2):
+        await we.run()
+        async with we.open() as home:
+            key = f"substitute:{shortage.pick}"
+            shown = editing.pick(home, None, key, pid_of("milk"), by="phone")
+        assert shown.pack.line(pid_of("milk")).quantity == 6
+
+
 async def test_a_rerun_keeps_our_approved_line_beside_a_like_one_that_they_added(we):
     await we.run()
     await we.set("milk-branded", 2)

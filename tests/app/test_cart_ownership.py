@@ -38,12 +38,11 @@ class Story:
         self.asked_for = defaultdict(Decimal, {pid_of(k): Decimal(n) for k, n in HABITS.items()})
         listed = {"eggs": 1, "eggs-six": 1, "milk-branded": 3}
         self.asked_for |= {pid_of(key): Decimal(amount) for key, amount in listed.items()}
-        self.stand_ins = set()
+        self.stand_ins, self.drafted_before_order = set(), False
         self.new_cart()
 
     def new_cart(self):
         self.theirs, self.edited, self.unnoticed = {}, set(), set()
-        self.drafted_before_order = bool(self.told)
 
     async def step(self, act):
         self.told.append(act)
@@ -192,6 +191,7 @@ class Story:
             self.allow(pid, amount)
         self.store.place_order()
         self.new_cart()
+        self.drafted_before_order = bool((await self.we.report()).pack)
 
     async def stock(self):
         pid = self.luck.choice([*map(pid_of, KEYS), *sorted(filter(None, self.stand_ins))])

@@ -50,8 +50,9 @@ async def fill(ctx: Shopping, pack: Pack, edits: Sequence[Edit]) -> tuple[Reason
 async def _recheck_stock(ctx: Shopping, pack: Pack) -> None:
     """Ask about what was sold out last time, so as not to add it only to take it out again."""
     claims = ctx.deps.memory.claims.all()
-    for line in pack.wanted:
-        if (claim := claims.get(line.pid)) and not claim.product.available:
+    for line in pack.lines:  # One that is left out can still be added, or stand in for another.
+        claim = claims.get(line.pid)
+        if claim and not claim.product.available and line.product.available:
             today = await find(ctx, line.product.name, line.pid)
             if today and today.available:
                 await ctx.call(tools.keep_claims, claims=[claim.but(product=today)])

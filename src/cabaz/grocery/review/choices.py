@@ -41,13 +41,11 @@ def set_aside_sold_out(pack: Pack, edits: Sequence[Edit]) -> tuple[Pack, list[Li
     """The pack without what is sold out, and the wanted lines that now need a substitute."""
     gone = {line.pid: line for line in pack.lines if not line.product.available}
     pack = pack.but(choices=tuple(filter(None, (_still_open(c, gone) for c in pack.choices))))
-    answered = {choice.subject for choice in pack.choices_of("substitute")}
+    unanswered = gone.keys() - {choice.subject for choice in pack.choices_of("substitute")}
     if_in_stock = pack.with_lines(
-        line.but(product=line.product.but(available=True))
-        for pid, line in gone.items()
-        if pid not in answered
+        gone[pid].but(product=gone[pid].product.but(available=True)) for pid in unanswered
     )
-    wanted = [line for line in reviewed(if_in_stock, edits).wanted if line.pid in gone]
+    wanted = [line for line in reviewed(if_in_stock, edits).wanted if line.pid in unanswered]
     emptied = [
         line.but(quantity=ZERO, usual=line.quantity, reason=reason("line.sold_out"))
         for line in gone.values()

@@ -34,6 +34,7 @@ def reconcile(
     """
     drafted = {line.pid for line in forecast if line.quantity}
     own = [line.product for line in cart.lines if _theirs(line, claims.get(line.product.pid))]
+    own += [c.product for c in claims.values() if c.chosen and not c.product.available]
     asked = _needs([line.product for line in listed.lines], drafted)
     met = _needs(own, drafted) | asked
 
