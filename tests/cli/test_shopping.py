@@ -30,7 +30,7 @@ def test_the_demo_from_draft_to_undo(cabaz, home):
     assert not (home / "households").exists()
 
     shown = cabaz("--demo", "review", CABAZ_LANGUAGE="pt", NO_COLOR="1").stdout
-    assert "Provavelmente ainda há em casa" in shown and "\x1b" not in shown
+    assert "Ainda deve haver em casa" in shown and "\x1b" not in shown
     assert "asked the shop for 8" in cabaz("why", "leite uht", "--demo").stdout
     steps = cabaz("--demo", "trace", "--tool", "set_quantity", "--jsonl").stdout.splitlines()
     assert {json.loads(step)["parent"] for step in steps} == {"fill_cart/fill"}
@@ -107,3 +107,8 @@ def test_settings_from_a_newer_release_are_left_alone(cabaz, home):
     (home / "settings.toml").write_text("format = 2\n")
     assert "newer cabaz" in cabaz("config", "merge", "4", expect=2).stderr
     assert (home / "settings.toml").read_text() == "format = 2\n"
+
+
+def test_a_suggested_command_stays_with_the_household_that_was_named(cabaz):
+    refused = cabaz("--household", "praia", "rules", "delete", "x", expect=2)
+    assert "cabaz --household praia rules lists them" in refused.stderr

@@ -16,7 +16,6 @@ from cabaz.cli.opening import at_home, open_in_browser
 from cabaz.cli.terminal import (
     FAILED,
     WAITING,
-    choices,
     console,
     is_attended,
     print_json,
@@ -59,7 +58,7 @@ def show(shown: Report, *, as_json: bool) -> None:
         return
     console().print(review(shown, voice()), crop=False)
     if shown.status == AWAITING_APPROVAL:
-        say("show.commands", cabaz="cabaz --demo" if choices.demo else "cabaz")
+        say("show.commands")
     elif any(control.needs_words(question) for question in shown.run.questions):
         say("show.how_to_answer")
 

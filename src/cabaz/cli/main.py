@@ -36,7 +36,7 @@ def root(
     if version:
         print(f"cabaz {__version__}")
         raise typer.Exit
-    choices.demo, choices.debug = demo, debug or []
+    choices.demo, choices.household, choices.debug = demo, household, debug or []
     if household is not None:
         os.environ["CABAZ_HOUSEHOLD"] = household
     if context.invoked_subcommand is None:

@@ -25,7 +25,7 @@ FAILED, BAD_INPUT, WAITING = 1, 2, 3
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and ask nothing.")]
 Run = Annotated[str | None, typer.Argument(help="A run's id. By default, the latest shopping run.")]
 
-choices = SimpleNamespace(demo=False, debug=[])
+choices = SimpleNamespace(demo=False, household=None, debug=[])
 """The options given before the command."""
 
 
@@ -34,7 +34,9 @@ def voice() -> "Voice":
     from cabaz.app.settings import load_settings
     from cabaz.messages import Voice
 
-    return Voice(load_settings().language)
+    # Without these, a suggested `cabaz undo` would act on another household's cart.
+    household = f" --household {choices.household}" if choices.household else ""
+    return Voice(load_settings().language, f"cabaz{household}{' --demo' * choices.demo}")
 
 
 def console(*, stderr: bool = False) -> "Console":

@@ -1,6 +1,7 @@
 """Turns codes and reasons into sentences."""
 
 import datetime as dt
+import re
 import tomllib
 from decimal import Decimal
 from functools import cache
@@ -14,6 +15,10 @@ if TYPE_CHECKING:
 
 Language = Literal["pt", "en"]
 _LOCALES = {"pt": "pt_PT", "en": "en_GB"}
+_SUGGESTED = re.compile(
+    r"cabaz(?= (?:answer|approve|cancel|login|pause|reject"
+    r"|resume|review|rules|runs?|stats|stop|undo)\b)"
+)
 
 
 def pick_language(wanted: str) -> Language:
@@ -34,12 +39,14 @@ def catalog(topic: str) -> dict[str, dict[Language, str]]:
 
 
 class Voice(Formatter):
-    def __init__(self, language: Language) -> None:
-        self.language = language
+    def __init__(self, language: Language, program: str = "cabaz") -> None:
+        """`program` opens each command that a sentence suggests, as in `cabaz --demo`."""
+        self.language, self.program = language, program
 
     def __call__(self, code: str, /, **args: object) -> str:
         topic, _, name = code.partition(".")
-        return self.vformat(catalog(topic)[name][self.language], (), args)
+        template = _SUGGESTED.sub(self.program, catalog(topic)[name][self.language])
+        return self.vformat(template, (), args)
 
     def knows(self, code: str) -> bool:
         topic, _, name = code.partition(".")
