@@ -38,7 +38,7 @@ async def test_nothing_is_served_without_the_token(patient, served, stranger):
             assert reply.status_code == 401, path
     reply = await stranger.get("/", headers={"Accept": "text/html"})
     assert "Open the link that cabaz printed" in reply.text
-    assert "OVOS" not in reply.text
+    assert "Ovos" not in reply.text
     assert not stranger.cookies
     assert (await stranger.get("/static/%2e%2e/gate.py")).status_code == 404
 
@@ -49,7 +49,7 @@ async def test_the_link_becomes_a_cookie_that_scripts_cannot_read(served, strang
     assert reply.headers["content-security-policy"].startswith("default-src 'none'; script-src")
     assert "unsafe" not in reply.headers["content-security-policy"]
     assert reply.headers["cache-control"] == "no-store"
-    assert "OVOS" in (await stranger.get("/")).text
+    assert "Ovos" in (await stranger.get("/")).text
 
 
 async def test_another_host_name_is_refused_even_with_the_token(served, stranger):

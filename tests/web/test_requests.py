@@ -68,7 +68,7 @@ async def test_our_own_products_are_found_without_the_shop(we, serve):
 async def test_never_words_become_rules_and_a_diet_is_told_apart(we, serve):
     served = await serve(we)
     await served.client.post("/do/start", json={"never": "café, sem lactose"})
-    assert "CAFÉ" not in (await page_saying(served, "Approve cart")).partition('id="usual"')[2]
+    assert "Café" not in (await page_saying(served, "Approve cart")).partition('id="usual"')[2]
     rules = {(rule.kind, rule.subject) for rule in served.home.memory.rules()}
     assert rules == {("never", "café"), ("diet", "lactose-free")}
 
@@ -190,7 +190,7 @@ async def test_a_sold_out_line_of_the_list_names_its_substitute_until_refused(we
 @pytest.mark.parametrize(
     ("name", "shown"),
     [
-        ("LEITE UHT AUCHAN SEM LACTOSE 6X1L", "Leite UHT Auchan sem Lactose 6x1l"),
+        ("LEITE UHT AUCHAN SEM LACTOSE 6X1L", "Leite UHT Auchan sem Lactose 6x1L"),
         ("ÁGUA C/GÁS DO JOE'S 500 ML", "Água c/Gás do Joe's 500 ml"),
         ("Already iMixed", "Already iMixed"),
     ],

@@ -28,7 +28,7 @@ def test_serve_prints_its_link_and_stops_quietly_with_a_page_open(stop):
         finally:
             serving.kill()
     assert (serving.returncode, more) == (0, "")
-    assert said == "The page stays open until you press Ctrl+C.\n"
+    assert said == "The page stays open until you press Ctrl-C.\n"
 
 
 def test_a_port_in_use_is_explained(cabaz):

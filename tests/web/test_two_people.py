@@ -63,9 +63,9 @@ async def test_an_edit_sends_only_what_changed(we, serve):
         await served.do("step", pid=pid_of("eggs"), step="more")
         change = "".join((await anext(messages))["parts"].values())
 
-    assert "OVOS" in change
-    assert "ARROZ" in everything
-    assert "ARROZ" not in change
+    assert "Ovos" in change
+    assert "Arroz" in everything
+    assert "Arroz" not in change
 
 
 async def test_taps_made_at_once_add_up(we, serve):

@@ -102,7 +102,7 @@ def _titled(name: str) -> str:
         if not found[0].isupper() or _INITIALS.fullmatch(word):
             return found[0]
         if _UNIT.fullmatch(word) or (found.start() and _SMALL_WORD.fullmatch(word)):
-            return word
+            return re.sub(r"(?<![a-z])l$", "L", word)  # "1l" would look like eleven
         return word.capitalize()
 
     return re.sub(r"\w+(?:'S\b)?", hush, name)
