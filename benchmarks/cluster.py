@@ -155,7 +155,7 @@ def main():
         counts, peak = asyncio.run(tally(cart))
         cpu["PostgreSQL"] = cpu_of_ending(postgres)
 
-    print(f"lost, wrong or with a line written twice: {RUNS - counts['right']} of {RUNS} (target 0)")
+    print(f"lost, wrong or written twice: {RUNS - counts['right']} of {RUNS} (target 0)")
     print(f"under way at once: {peak}; taken over: {counts['taken over']}")
     print(f"{RUNS / seconds:.1f} runs/s, {counts['entries'] / seconds:.0f} journal entries/s")
     print(f"one at a time on PostgreSQL, without Temporal: {1 / on_postgres:.1f} runs/s")

@@ -38,7 +38,7 @@ class Postgres:
         self.name = f"the PostgreSQL database {given.get('dbname', '')}".strip()
         self._held: set[int] = set()
         try:
-            options = CONNECTION | given | {"client_encoding": "utf8"}
+            options: dict[str, Any] = CONNECTION | given | {"client_encoding": "utf8"}
             self._connection = psycopg.connect(autocommit=True, **options)
             self._connection.execute(SESSION)
         except psycopg.Error as error:
