@@ -55,9 +55,11 @@ async def test_a_dry_run_writes_nothing(we):
 
 async def test_a_sold_out_line_gets_a_substitute_that_is_not_yet_written(we):
     we.sells_out("tuna")
+    we.store.set_price(pid_of("tuna"), "1.75")
     shown = await we.run()
     (shortage,) = shown.pack.choices_of("substitute")
     assert shortage.subject == pid_of("tuna")
+    assert shortage.about.product.price == Decimal("1.75")
     assert "ATUM" in shortage.picked.product.name
     assert shortage.pick not in we.store.cart
     assert line(shown, "tuna").quantity == 0

@@ -43,6 +43,16 @@ async def test_a_rerun_keeps_what_was_approved(we):
     assert we.store.writes == []
 
 
+async def test_an_approved_list_outlives_a_rerun_until_a_newer_list_differs(we):
+    await we.run("12 leites\n4 cebolas")
+    await we.approve()
+    we.store.writes.clear()
+    await we.run()
+    assert we.store.writes == []
+    await we.run("8 leites\nNÃO comprar cebolas")
+    assert (we.has("milk"), we.has("onions") + we.has("onions-red")) == (8, 0)
+
+
 async def test_a_new_run_supersedes_the_pack_and_keeps_its_edits(we):
     first = await we.run()
     await we.set("milk", 2)

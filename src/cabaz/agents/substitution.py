@@ -18,7 +18,7 @@ async def propose(ctx: Shopping, sold_out: Sequence[Line]) -> tuple[Choice, ...]
     choices = []
     for line in sold_out:
         try:
-            choices.append(shortage(line, await widen_search(ctx, line)))
+            choices.append(await widen_search(ctx, line))
         except Degraded as failure:
             ctx.flag(failure.code, failure.message)
             choices.append(unsearched(line))
@@ -30,23 +30,25 @@ def unsearched(line: Line) -> Choice:
 
 
 @sequence
-async def widen_search(ctx: Shopping, line: Line) -> Ranking:
+async def widen_search(ctx: Shopping, line: Line) -> Choice:
     rules = ctx.deps.memory.rules()
     found: dict[str, Product] = {}
     original = line.product
     accepted = [r.other for r in rules if r.kind == "accepted" and r.pid == line.pid and r.other]
     ranking = rank(original, line.quantity, [], rules)
     if ranking.reason and ranking.reason.code == "substitute.never":
-        return ranking
+        return shortage(line, ranking)
     for query in [*accepted[-1:], *queries(original)]:
         found |= {product.pid: product for product in await ctx.call(tools.search, query=query)}
         # The shop's listing has the brand and the diet badges, which an order line lacks.
         original = found.get(line.pid, original)
-        original = original.but(price=original.price or line.product.price)
+        original = original.but(
+            price=original.price or line.product.price, image=original.image or line.product.image
+        )
         ranking = rank(original, line.quantity, list(found.values()), rules)
         if ranking.pick and len(ranking.offers) > 1:
             break
-    return ranking
+    return shortage(line.but(product=original.but(available=False)), ranking)
 
 
 @sequence

@@ -18,7 +18,7 @@ from cabaz.app.report import (
     review_of,
 )
 from cabaz.grocery.review.edits import Rechecked, reviewed
-from cabaz.grocery.review.lessons import approved_rules, chosen_amounts
+from cabaz.grocery.review.lessons import approved_rules, chosen_amounts, listed_amounts
 from cabaz.grocery.review.pack import Pack
 from cabaz.grocery.values import LISBON, Refused, Value
 from cabaz.runtime import Event, Failure, Graph, Run
@@ -180,5 +180,6 @@ def _conclude(home: Home, run_id: str, outcome: str, by: str, expect: int | None
 def _learn(home: Home, proposed: Pack, approved: Pack) -> None:
     memory = home.memory
     memory.learn(approved_rules(proposed, approved, approved.checked_at.astimezone(LISBON).date()))
-    chosen = chosen_amounts(approved, memory.claims.all())
-    memory.claims.put({claim.product.pid: claim for claim in chosen})
+    for keep in (listed_amounts, chosen_amounts):
+        kept = keep(approved, memory.claims.all())
+        memory.claims.put({claim.product.pid: claim for claim in kept})

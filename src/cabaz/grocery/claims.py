@@ -23,6 +23,8 @@ class Claim(Value):
     """An amount that the shop would not give, and that is not worth asking for again."""
     chosen: Decimal | None = None
     """An amount that the person chose. No later draft changes it."""
+    listed: Decimal | None = None
+    """An amount from a list that was approved. It holds until a newer list says otherwise."""
     moved_at: datetime | None = None
     """When we noticed that the person had changed the line on the shop."""
     note: str = ""

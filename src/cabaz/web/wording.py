@@ -21,16 +21,9 @@ class Wording(Voice):
     def __call__(self, code: str, /, **args: object) -> str:
         """Where the catalogue says to type a command, `web.toml` may name a button instead."""
         own = "web." + code.replace(".", "__")
-        return super().__call__(own if self.knows(own) else code, **_hushed(args))
-
-    def say(self, reason: Reason) -> str:
-        if reason.code == "web.failure":
-            return self.failure(str(reason.args["code"]), str(reason.args["message"]))
-        return super().say(reason)
-
-    def failure(self, code: str, message: str) -> str:
+        sentence = super().__call__(own if self.knows(own) else code, **_hushed(args))
         quoted = r"«\1»" if self.language == "pt" else r"“\1”"
-        return re.sub("`(.+?)`", quoted, super().failure(code, message))
+        return re.sub("`(.+?)`", quoted, sentence) if code.startswith("error.") else sentence
 
     def name(self, product: Product) -> str:
         return _titled(product.name)

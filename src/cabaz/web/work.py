@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 
 from cabaz.grocery.values import BadInput, Reason, Refused, reason
+from cabaz.messages.voice import catalog
 from cabaz.runtime import Failure
 
 EXPECTED = (BadInput, Failure)
@@ -13,7 +14,8 @@ def reason_for(error: Exception) -> Reason:
     if isinstance(error, BadInput):
         return error.reason
     if isinstance(error, Failure):
-        return reason("web.failure", code=error.code, message=error.message)
+        worded = error.code in catalog("error")
+        return reason(f"error.{error.code}" if worded else "web.failure", message=error.message)
     return reason("web.unexpected", kind=type(error).__name__)
 
 

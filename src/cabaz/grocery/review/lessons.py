@@ -58,3 +58,9 @@ def chosen_amounts(pack: Pack, claims: Claims) -> list[Claim]:
             if claim.moved_at in (None, line.moved_at):
                 kept.append(claim.but(chosen=line.target))
     return kept
+
+
+def listed_amounts(approved: Pack, claims: Claims) -> list[Claim]:
+    """Claims that keep an approved list's lines through a rerun that comes without that list."""
+    lines = approved.lines_from("list")
+    return [claims[line.pid].but(listed=line.quantity) for line in lines if line.pid in claims]

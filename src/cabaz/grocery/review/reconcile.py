@@ -40,6 +40,7 @@ def reconcile(
 
     lines = {line.pid: line for line in forecast}
     lines |= {line.pid: line for line in listed.reminders if line.pid not in drafted}
+    lines |= {pid: _as_approved(c, lines.get(pid)) for pid, c in claims.items() if c.listed}
     for pid, line in list(lines.items()):
         why = _ruled_out(line, listed.kept_out, rules)
         if why and line.source in ("extra", "reminder"):
@@ -61,13 +62,19 @@ def reconcile(
     )
 
 
+def _as_approved(claim: Claim, line: Line | None) -> Line:
+    why = reason("line.approved")
+    line = line or Line(product=claim.product, source="yours", reason=why)
+    return line.but(source="yours", reason=why, quantity=claim.listed, usual=claim.listed)
+
+
 def _needs(products: Sequence[Product], drafted: set[str]) -> dict[str, str]:
     return {need_of(p.name): p.name for p in products if p.pid not in drafted}
 
 
 def _ruled_out(line: Line, kept_out: Sequence[ListLine], rules: Sequence[Rule]) -> Reason | None:
     if entry := next((entry for entry in kept_out if names(entry, line.product)), None):
-        return reason("line.kept_out", text=entry.text.strip())
+        return reason("line.kept_out", item=entry.item or "")
     return objection(line.product, rules)
 
 
