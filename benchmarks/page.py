@@ -23,7 +23,16 @@ from cabaz.grocery.values import LISBON
 from cabaz.web.server import serving
 
 ROUNDS = 7
-PAGE_FILES = ("base.css", "review.css", "base.js", "live.js", "parts.js", "logo.svg", "basket.svg")
+PAGE_FILES = (
+    "base.css",
+    "review.css",
+    "base.js",
+    "live.js",
+    "parts.js",
+    "logo.svg",
+    "basket.svg",
+    "assistant.js",
+)
 
 
 async def review_of(lines: int, stack: AsyncExitStack) -> tuple[httpx.AsyncClient, dict[str, str]]:

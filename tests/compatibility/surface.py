@@ -9,7 +9,10 @@ from typer.main import get_command
 from cabaz.app.settings import KNOWN
 from cabaz.cli.main import build
 
-MODULES = ["cabaz.runtime", *(f"cabaz.runtime.{name}" for name in ("agents", "evals", "testing"))]
+MODULES = [
+    "cabaz.runtime",
+    *(f"cabaz.runtime.{name}" for name in ("agents", "evals", "temporal", "testing")),
+]
 
 
 def parameters(function):
