@@ -61,8 +61,8 @@ def test_a_price_per_roll_is_not_compared_with_a_price_per_kilo():
     assert cheaper(by_weight, Decimal(1), [by_roll]) is None
 
 
-def test_like_for_like_comes_before_a_lower_price():
-    assert offered(MILK, SKIMMED, DEARER, GOAT, OWN_BRAND) == [OWN_BRAND, DEARER, SKIMMED]
+def test_beside_a_pick_only_its_like_is_offered():
+    assert offered(MILK, SKIMMED, DEARER, GOAT, OWN_BRAND) == [OWN_BRAND, DEARER]
 
 
 def test_the_original_and_the_sold_out_are_dropped_and_five_remain():

@@ -1,13 +1,17 @@
-"""Whether one product can stand in for another, whatever either costs."""
+"""Whether one product can stand in for another."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
+
+from rapidfuzz.distance import Hamming
 
 from cabaz.grocery.terms import entries
 from cabaz.grocery.traits import Facet, Traits, Verdict, facets, kind_set
 from cabaz.grocery.vocabulary import vocabulary
 
 _MOST_COMPROMISES = 2
+_LONG_WORD = 8  # letters, from which one wrong letter is a slip and not another noun
+_LONG_STUB = 6
 
 
 class Likeness(NamedTuple):
@@ -19,6 +23,8 @@ class Likeness(NamedTuple):
     """From 0 to 1."""
     same: bool
     """The same product, perhaps in another pack."""
+    strange: bool
+    """It brings words that may name another thing."""
 
 
 def unsafe(original: Traits, other: Traits) -> bool:
@@ -30,41 +36,57 @@ def unsafe(original: Traits, other: Traits) -> bool:
     return any(verdict == "never" for _, verdict in _differences(original, other))
 
 
-def compare(original: Traits, other: Traits, brands: frozenset[str]) -> Likeness | None:
-    """None when `other` must not be offered. `brands` are words known to name a maker."""
-    if not original.kind or original.kind != other.kind or unsafe(original, other):
+def compare(original: Traits, other: Traits, like_packs: bool) -> Likeness | None:
+    """None when `other` must not be offered. `like_packs` says that size and price agree."""
+    if not _same_kind(original, other) or unsafe(original, other):
         return None
     differences = dict(_differences(original, other))
     eased = [f for f in differences if differences[f] == "ask" and _is_eased(f, original, other)]
     differences.update(dict.fromkeys(eased, "mild"))
     same = original.identity == other.identity and not differences
-    ours, theirs = original.unexplained - brands, other.unexplained - brands
     if not same:
         if _far_apart(original, other):
             return None
-        differences["wording"] = _wording(original, other, ours, theirs)
+        differences["wording"] = _wording(original, other, like_packs)
     doubts, compromises = (
         tuple(feature for feature, verdict in differences.items() if verdict == wanted)
         for wanted in ("ask", "mild")
     )
-    same_shelf = _share_a_shelf(original, other)
     # With more to explain than this, it is simply another product.
-    if len(doubts) + len(eased) > (2 if same_shelf else 1):
+    if differences.get("wording") == "never" or len(doubts) + len(eased) > 1:
         return None
+    new = _unmatched(other, original)
     # What differs in a way that we know may also differ in one that we do not.
-    strange = theirs - ours and differences.get("wording", "fine") != "fine"
-    elsewhere = original.shelf and other.shelf and not same_shelf
-    if strange and doubts and (elsewhere or doubts != ("wording",)):
+    if new and doubts and doubts != ("wording",):
+        return None
+    # A trait for which the shop files it elsewhere makes another product: dried fruit for fresh.
+    brought = any(other.features.get(doubt, {"free"}) != {"free"} for doubt in doubts)
+    if brought and _are_elsewhere(original, other):
         return None
     if len(compromises) > _MOST_COMPROMISES:
         doubts, compromises = doubts + compromises, ()
     score = (
-        0.4 * _overlap(ours, theirs)
+        0.4 * _overlap(original.unexplained, other.unexplained)
         + 0.3 * _overlap(frozenset(original.words), frozenset(other.words))
         + 0.2 * (original.features == other.features)
-        + 0.1 * same_shelf
+        + 0.1 * _share_a_shelf(original, other)
     ) / (1 + len(eased))
-    return Likeness(doubts, compromises, score, same)
+    strange = bool(new) and differences.get("wording", "fine") != "fine"
+    return Likeness(doubts, compromises, score, same, strange)
+
+
+def _same_kind(original: Traits, other: Traits) -> bool:
+    if original.kind == other.kind:
+        return bool(original.kind)
+    ours, theirs = original.kind.split(), other.kind.split()
+    if len(ours) != len(theirs) or ours[:-1] != theirs[:-1] or _are_elsewhere(original, other):
+        return False
+    short, long = sorted((ours[-1], theirs[-1]), key=len)
+    if len(short) == len(long) >= _LONG_WORD:
+        # A slip, like "barbeque". A last letter is never one: "pimento", "pimenta".
+        return short[-1] == long[-1] and Hamming.distance(short, long) == 1
+    # Cut short, like "refrig.": the shelf must vouch for it.
+    return len(short) >= _LONG_STUB and long.startswith(short) and _share_a_shelf(original, other)
 
 
 def _differences(original: Traits, other: Traits) -> Iterator[tuple[str, Verdict]]:
@@ -88,6 +110,9 @@ def _change(facet: Facet, ours: frozenset[str], theirs: frozenset[str]) -> Verdi
     if theirs == {facet.best}:
         return "fine"
     swapped = ours ^ theirs if ours - theirs and theirs - ours else ours | theirs
+    # Saying less, like chocolate for banana and chocolate, brings nothing new.
+    if theirs < ours and facet.defining and facet.changed == "ask":
+        return "mild"
     if any(swapped <= family for family in facet.families):
         return "mild"
     return "ask" if any(swapped <= group for group in facet.kin) else facet.changed
@@ -99,30 +124,56 @@ def _is_eased(feature: str, original: Traits, other: Traits) -> bool:
     return both and original.kind in facets()[feature].lenient
 
 
-def _wording(
-    original: Traits, other: Traits, ours: frozenset[str], theirs: frozenset[str]
-) -> Verdict:
-    """How far the words that we cannot explain leave room to believe that the two are alike."""
+def _unmatched(traits: Traits, other: Traits) -> frozenset[str]:
+    """The unexplained words of one name that neither the other name nor its shelf has."""
+    shelf = other.shelf[-1] if _share_a_shelf(traits, other) else ()
+    return traits.unexplained.difference(other.words, shelf)
+
+
+def _wording(original: Traits, other: Traits, like_packs: bool) -> Verdict:
+    """Whether the words that we cannot explain are a maker's range, or name another thing."""
     kinds = vocabulary("kinds")
+    lost, new = _unmatched(original, other), _unmatched(other, original)
+    related = bool(original.unexplained & other.unexplained)
+    same_shelf, elsewhere = _share_a_shelf(original, other), _are_elsewhere(original, other)
+    one_maker = bool(original.brand) and original.brand == other.brand
+    requalified = bool(new & other.qualifiers)
+    # Even a question needs some sign that the two serve one purpose.
+    unsure: Verdict = "never" if new and not related and (requalified or not same_shelf) else "ask"
+
     baby_food = original.realm == "food" and original.has("age", "child")
-    if original.kind in kind_set(kinds["personal"]) or baby_food:
-        return "ask"
-    if ours == theirs or original.kind in kind_set(kinds["ranges"]):
+    if original.kind in kind_set(kinds["personal"]) or (
+        baby_food and (lost or new or not one_maker)
+    ):
+        return unsure
+    if not (lost or new):
         return "fine"
+    if original.kind in kind_set(kinds["ranges"]):
+        return "mild" if requalified or (new and elsewhere) else "fine"
     shared = original.features.keys() & other.features.keys()
     if original.realm != "goods" and any(facets()[feature].defining for feature in shared):
         return "mild"
+    if _is_remedy(original) or (requalified and (lost or not like_packs)):
+        return unsure
     if original.kind in kind_set(kinds["varied"]):
-        return "ask" if ours - theirs or len(theirs) > 2 else "mild"
-    # The same noun on the same shelf is nearly always the same thing, except among remedies.
-    if original.realm in ("food", "home", "pet") and _share_a_shelf(original, other):
-        return "mild"
-    if {"goods", "care"} & {original.realm, other.realm}:
-        return "ask"
-    if ours and theirs:
-        return "mild" if _overlap(ours, theirs) >= 0.5 else "ask"
+        return "mild" if related or not (lost or requalified or len(new) > 2) else unsure
+    # A maker does not sell one thing under two names, and two figures are two specifications.
+    if lost and new and (one_maker or (_has_figure(lost) and _has_figure(new))):
+        return unsure
+    if "goods" in (original.realm, other.realm):
+        return "mild" if like_packs and (same_shelf or related) and not elsewhere else unsure
     # One name merely says more. A brand or a boast is a word or two; more is a recipe.
-    return "mild" if len(ours | theirs) <= 2 else "ask"
+    terse = not (lost and new) and len(lost | new) <= 2 and original.realm != "care"
+    return "mild" if same_shelf or terse or (like_packs and not elsewhere) else unsure
+
+
+def _is_remedy(traits: Traits) -> bool:
+    remedies = {word for (word,) in entries(vocabulary("kinds")["shelves"]["remedies"])}
+    return any(remedies.intersection(segment) for segment in traits.shelf)
+
+
+def _has_figure(words: frozenset[str]) -> bool:
+    return any(word[0].isdigit() for word in words)
 
 
 def _far_apart(original: Traits, other: Traits) -> bool:
@@ -139,6 +190,10 @@ def _far_apart(original: Traits, other: Traits) -> bool:
         return False
     known = original.kind in vocabulary("kinds")["spellings"]
     return not known and "organic" not in original.features | other.features
+
+
+def _are_elsewhere(original: Traits, other: Traits) -> bool:
+    return bool(original.shelf and other.shelf) and not _share_a_shelf(original, other)
 
 
 def _share_a_shelf(original: Traits, other: Traits) -> bool:

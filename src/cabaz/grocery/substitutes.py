@@ -5,7 +5,7 @@ household's rules and the price, and puts what is left in order.
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from itertools import pairwise
 from typing import NamedTuple
@@ -16,13 +16,14 @@ from cabaz.grocery.packs import Conversion, convert, measures
 from cabaz.grocery.products import Product
 from cabaz.grocery.rules import Rule
 from cabaz.grocery.sizes import read_size, without_size
-from cabaz.grocery.terms import terms
+from cabaz.grocery.terms import Terms, terms
 from cabaz.grocery.traits import is_store_brand, kind_set, read_traits
 from cabaz.grocery.values import Reason, Value, reason
 from cabaz.grocery.vocabulary import vocabulary
 
 _MOST_OFFERS = 5
 # Times the original's price, for equal amounts.
+_SUSPECT_PRICE, _OWN_BRAND_PRICE = 0.15, 0.3
 _FAIR_PRICE, _HIGH_PRICE, _LUXURY_PRICE = 1.5, 2.0, 2.5
 _SMALL_PREMIUM = 2  # euros on a pack, which excuse a price between fair and high
 _FAIR_SURPLUS = 1.6  # times the amount wanted
@@ -56,6 +57,7 @@ class _Judged(NamedTuple):
     doubts: int = 0
     compromises: int = 0
     merit: float = 0
+    strange: bool = False
 
 
 def queries(original: Product) -> list[str]:
@@ -83,8 +85,11 @@ def rank(
     judged = _judge_all(original, quantity, candidates, rules)
     if not judged:
         return Ranking(reason=reason("substitute.nothing_suitable"))
-    offers = tuple(each.offer for each in judged[:_MOST_OFFERS])
-    if judged[0].doubts:
+    best, *others = judged
+    # Beside a plain pick, neither a question nor a guess is worth showing.
+    shown = [each for each in others if best.doubts or not (each.doubts or each.strange)]
+    offers = tuple(each.offer for each in [best, *shown][:_MOST_OFFERS])
+    if best.doubts:
         return Ranking(offers=offers, reason=reason("substitute.unsure"))
     return Ranking(pick=offers[0], offers=offers)
 
@@ -116,22 +121,25 @@ def _judge_all(
     original: Product, quantity: Decimal, candidates: Iterable[Product], rules: Sequence[Rule]
 ) -> list[_Judged]:
     found = {each.pid: each for each in candidates}
-    # A product from an old order has no brand, but its neighbours show which words are brands.
-    brands = frozenset(word for p in (original, *found.values()) for word in terms(p.brand or ""))
-    ours = read_traits(original)
+    brands = {terms(each.brand): each.brand for each in (original, *found.values()) if each.brand}
+    ours = read_traits(_branded(original, brands))
     judged = []
     for candidate in found.values():
         if not candidate.available or candidate.pid == original.pid or objection(candidate, rules):
             continue
-        theirs, answer = read_traits(candidate), _last_answer(original, candidate, rules)
+        theirs = read_traits(_branded(candidate, brands))
+        answer = _last_answer(original, candidate, rules)
         conversion = convert(quantity, original, candidate)
         if answer == "accepted" and not unsafe(ours, theirs):
             offer = _offer(candidate, conversion, reason("substitute.accepted"))
             judged.append(_Judged(offer, conversion, accepted=True))
-        elif answer is None and (likeness := compare(ours, theirs, brands)):
-            luxury = (conversion.price_ratio or 1) > _LUXURY_PRICE
-            if likeness.same or not luxury:
-                judged.append(_judge(original, candidate, likeness, conversion))
+        elif answer is None:
+            likeness = compare(ours, theirs, _are_like_packs(original, candidate, conversion))
+            if likeness and (likeness.same or not _is_another_league(likeness, conversion)):
+                each = _judge(original, candidate, likeness, conversion)
+                # Strange words excuse one question at most: their own.
+                if not (each.strange and each.doubts > len(likeness.doubts)):
+                    judged.append(each)
     return sorted(
         judged,
         key=lambda each: (
@@ -143,6 +151,28 @@ def _judge_all(
             each.offer.product.pid,
         ),
     )
+
+
+def _branded(product: Product, brands: Mapping[Terms, str]) -> Product:
+    """A product from an old order has no brand, but its neighbours show which words are one."""
+    words = set(terms(product.name))
+    named = [brand for brand in brands if brand and words.issuperset(brand)]
+    if product.brand or not named:
+        return product
+    return product.but(brand=brands[max(sorted(named), key=len)])
+
+
+def _are_like_packs(original: Product, candidate: Product, conversion: Conversion) -> bool:
+    if conversion.price_ratio is None or conversion.amount_ratio is None:
+        return _is_one_for_one(original, candidate)
+    fair = _OWN_BRAND_PRICE <= conversion.price_ratio <= _FAIR_PRICE
+    return fair and conversion.amount_ratio <= _FAIR_SURPLUS
+
+
+def _is_another_league(likeness: Likeness, conversion: Conversion) -> bool:
+    """A price far above is a luxury. Far below, under other words, it is another thing."""
+    ratio = conversion.price_ratio or 1
+    return ratio > _LUXURY_PRICE or (likeness.strange and ratio < _SUSPECT_PRICE)
 
 
 def _last_answer(original: Product, candidate: Product, rules: Sequence[Rule]) -> str | None:
@@ -188,7 +218,7 @@ def _judge(
     )
     why = [*doubts, *compromises, _praise(likeness, conversion.price_ratio)][0]
     offer = _offer(candidate, conversion, why)
-    return _Judged(offer, conversion, False, len(doubts), len(compromises), merit)
+    return _Judged(offer, conversion, False, len(doubts), len(compromises), merit, likeness.strange)
 
 
 def _offer(product: Product, conversion: Conversion, why: Reason) -> Offer:

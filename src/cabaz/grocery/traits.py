@@ -30,6 +30,7 @@ Verdict = Literal["fine", "mild", "ask", "never"]
 class Traits(Value):
     kind: str
     """The noun that says what it is: "leite", "leite de coco", "pao de leite"."""
+    brand: Terms
     realm: str | None
     """food, pet, care, home or goods. None when neither category nor name tells."""
     features: dict[str, frozenset[str]]
@@ -44,6 +45,8 @@ class Traits(Value):
     """The words that gave the kind and the features, from which a search is made."""
     unexplained: frozenset[str]
     """Words that are neither kind, feature, brand nor praise: a range, or something we miss."""
+    qualifiers: frozenset[str]
+    """Those of them that stand before the brand, where the shop says what a thing is."""
     shelf: tuple[Terms, ...]
     """The category, from department down. Empty when it says nothing."""
 
@@ -148,15 +151,18 @@ def _read(name: str, brand: str, category: str, labels: tuple[str, ...]) -> Trai
             badged.add(feature)
         if values:
             features[feature] = frozenset(values)
+    unexplained = frozenset(_plain(terms(unsized))) - explained - set(terms(brand))
     return Traits(
         kind=kind,
+        brand=terms(brand),
         realm=realm,
         features=features,
         badged=frozenset(badged),
         identity=frozenset(phrases("terms", "packaging").remove(terms(unsized))),
         words=words,
         telling=frozenset(explained),
-        unexplained=frozenset(_plain(terms(unsized))) - explained - set(terms(brand)),
+        unexplained=unexplained,
+        qualifiers=unexplained.intersection(_before_brand(terms(unsized), terms(brand))),
         shelf=shelf,
     )
 
@@ -166,6 +172,10 @@ def _keeping(name: str) -> set[str]:
     if size := read_size(name):
         return {"preserved"} if size.drained else set()
     return {"fresh"} if "kg" in terms(name) else set()
+
+
+def _before_brand(words: Terms, brand: Terms) -> Terms:
+    return words[: words.index(brand[0])] if brand and brand[0] in words else ()
 
 
 def _plain(words: Terms) -> Terms:
