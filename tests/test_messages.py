@@ -24,7 +24,7 @@ def test_every_sentence_exists_in_both_languages_with_the_same_fields(topic):
 
 
 def test_every_code_that_the_source_names_has_a_sentence():
-    speakers = {"reason", "say", "voice", "BadInput", "Refused", "confirmed"}
+    speakers = {"reason", "say", "voice", "BadInput", "Declined", "confirmed"}
     calls = (
         node
         for path in SOURCE.rglob("*.py")

@@ -9,7 +9,7 @@ from cabaz.agents.tools import set_quantity
 from cabaz.app import control, editing, verdicts
 from cabaz.demo.catalogue import pid_of
 from cabaz.demo.memory_shop import MemoryShop
-from cabaz.grocery.values import Refused, reason
+from cabaz.grocery.values import Declined, reason
 from cabaz.runtime import NeedsUser
 from cabaz.runtime.testing import crash_at
 from tests.households import small_store
@@ -100,7 +100,7 @@ async def test_an_approval_that_is_resumed_after_the_order_writes_nothing(we):
     assert (await we.approve()).status == "waiting"
     we.store.place_order()
     we.store.lapsed = False
-    with suppress(Refused):
+    with suppress(Declined):
         await we.resume()
     assert ((await we.report()).status, we.store.cart) == ("bought", {})
 
@@ -180,7 +180,7 @@ async def test_a_household_without_orders(new_household):
     await we.run("2 manteiga sem sal")
     assert we.store.cart == {pid_of("butter-unsalted"): 2}
     we.store.place_order()
-    with pytest.raises(Refused, match="bought"):
+    with pytest.raises(Declined, match="bought"):
         await we.undo()
 
 

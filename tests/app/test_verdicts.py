@@ -8,7 +8,7 @@ import pytest
 from cabaz.app import editing, rules, shopping, verdicts
 from cabaz.app import home as wiring
 from cabaz.demo.catalogue import pid_of
-from cabaz.grocery.values import BadInput, Refused
+from cabaz.grocery.values import BadInput, Declined
 from tests.households import cart_of, english, line, warnings
 
 AWAITING = "awaiting-user-approval"
@@ -60,7 +60,7 @@ async def test_a_new_run_supersedes_the_pack_and_keeps_its_edits(we):
     assert (await we.report(first.run_id)).status == "superseded"
     assert we.has("milk") == 2
     async with we.open() as home:
-        with pytest.raises(Refused):
+        with pytest.raises(Declined):
             await verdicts.approve(home, first.run_id, version=2, by="laptop")
 
 
@@ -188,7 +188,7 @@ async def test_rejecting_takes_the_draft_out(we):
     async with we.open() as home:
         shown = await verdicts.reject(home, None, by="laptop")
     assert (shown.status, we.store.cart) == ("rejected", {})
-    with pytest.raises(Refused):
+    with pytest.raises(Declined):
         await we.set("milk", 1)
 
 
@@ -198,7 +198,7 @@ async def test_a_bought_cart_can_be_neither_approved_nor_undone(we, verdict):
     we.store.place_order()
     we.puts("milk", 6)
     we.store.writes.clear()
-    with pytest.raises(Refused, match="bought"):
+    with pytest.raises(Declined, match="bought"):
         await getattr(we, verdict)()
     assert ((await we.report()).status, we.store.writes) == ("bought", [])
 
@@ -244,6 +244,6 @@ async def test_a_senseless_amount_is_refused(we, amount):
 async def test_whoever_finds_the_shop_in_use_is_told_by_whom(we, monkeypatch):
     monkeypatch.setattr(wiring, "LOCK_PATIENCE", 0)
     async with we.open() as home, home.at_the_shop("run.doing_undo"):
-        with pytest.raises(Refused) as refusal:
+        with pytest.raises(Declined) as refusal:
             await we.run()
     assert "is taking changes back" in english.say(refusal.value.reason)

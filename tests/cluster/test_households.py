@@ -28,38 +28,38 @@ def rows(target, household):
 
 
 async def test_one_household_sees_nothing_of_another(url, new_household):
-    ana, rui = new_household(), new_household(small_store({"butter": 1}))
-    hers = await ana.run()
-    await ana.approve()
-    async with ana.open() as busy, busy.at_the_shop("run.doing_run"):
+    beach, town = new_household(), new_household(small_store({"butter": 1}))
+    first = await beach.run()
+    await beach.approve()
+    async with beach.open() as busy, busy.at_the_shop("run.doing_run"):
         busy.runtime.stop()
-        async with rui.open() as home:
+        async with town.open() as home:
             assert home.runtime.runs() == list(home.runtime.trace()) == home.memory.orders() == []
             assert home.memory.claims.all() == {}
             with pytest.raises(Refused, match="no run"):
-                home.runtime.cancel(hers.run_id)
+                home.runtime.cancel(first.run_id)
         with pytest.raises(BadInput):
-            await rui.report(hers.run_id)
-        assert (await rui.run()).status == hers.status
-    assert pid_of("milk") not in str(rows(url, rui.settings.household))
+            await town.report(first.run_id)
+        assert (await town.run()).status == first.status
+    assert pid_of("milk") not in str(rows(url, town.settings.household))
 
 
 async def test_a_daily_cap_counts_only_its_own_household(url, new_household):
-    ana, rui = new_household(), new_household()
-    rui.settings = replace(rui.settings, daily_steps=(await ana.run()).run.spend.steps + 5)
-    assert (await rui.run()).status == "awaiting-user-approval"
-    assert (await rui.run()).status == "budget-exhausted"
+    beach, town = new_household(), new_household()
+    town.settings = replace(town.settings, daily_steps=(await beach.run()).run.spend.steps + 5)
+    assert (await town.run()).status == "awaiting-user-approval"
+    assert (await town.run()).status == "budget-exhausted"
 
 
 async def test_forgetting_one_household_leaves_the_other_whole(url, new_household):
-    ana, rui = new_household(), new_household()
-    await ana.run()
-    await rui.run()
-    his = rows(url, rui.settings.household)
-    async with ana.open() as home:
+    beach, town = new_household(), new_household()
+    await beach.run()
+    await town.run()
+    kept = rows(url, town.settings.household)
+    async with beach.open() as home:
         await erase_records(home)
-    assert rows(url, ana.settings.household) == set()
-    assert rows(url, rui.settings.household) == his != set()
+    assert rows(url, beach.settings.household) == set()
+    assert rows(url, town.settings.household) == kept != set()
 
 
 @pytest.fixture
@@ -91,4 +91,4 @@ async def test_a_move_overwrites_nothing_and_leaves_nothing_half_done(cabaz, url
     before = rows(url, "default")
     assert "already has data" in cabaz("cluster", "move", expect=1).stderr
     assert rows(url, "default") == before
-    assert "no local database" in cabaz("cluster", "move", "--household", "rui", expect=2).stderr
+    assert "no local database" in cabaz("cluster", "move", "--household", "town", expect=2).stderr

@@ -39,14 +39,16 @@ def test_first_starts_may_meet(url):
 
 
 def test_a_transaction_keeps_out_its_own_scope_and_no_other(url):
-    ana, also_ana, rui = (Database(url, "s", V1, scope=name) for name in ("ana", "ana", "rui"))
-    with closing(ana), closing(also_ana), closing(rui), ana.transaction():
-        with rui.transaction():
-            assert rui.execute("INSERT INTO t VALUES (?)", ("rui",)) == 1
-        also_ana.execute("SET lock_timeout = 10")
-        with pytest.raises(Critical, match="keeps it locked"), also_ana.transaction():
+    beach, also_beach, town = (
+        Database(url, "s", V1, scope=name) for name in ("beach", "beach", "town")
+    )
+    with closing(beach), closing(also_beach), closing(town), beach.transaction():
+        with town.transaction():
+            assert town.execute("INSERT INTO t VALUES (?)", ("town",)) == 1
+        also_beach.execute("SET lock_timeout = 10")
+        with pytest.raises(Critical, match="keeps it locked"), also_beach.transaction():
             pass
-        assert also_ana.is_connected()
+        assert also_beach.is_connected()
 
 
 def test_a_lock_has_one_holder_and_goes_with_its_connection_for_good(url):

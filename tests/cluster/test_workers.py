@@ -98,13 +98,13 @@ def test_a_household_never_borrows_a_sign_in_and_is_resumed_once_it_has_its_own(
 ):
     first = start_worker()
     assert cabaz("cluster", "run", "--dry-run", "--wait", "--json").json["status"] == REVIEW
-    rui = ("--household", "rui", "--wait", "--json")
-    assert cabaz("cluster", "run", *rui, expect=3).json["status"] == "waiting"
+    town = ("--household", "town", "--wait", "--json")
+    assert cabaz("cluster", "run", *town, expect=3).json["status"] == "waiting"
     first.stop()
     assert store.writes == []
 
-    start_worker(CABAZ_HOUSEHOLD="rui")
-    assert cabaz("cluster", "resume", *rui).json["status"] == REVIEW
+    start_worker(CABAZ_HOUSEHOLD="town")
+    assert cabaz("cluster", "resume", *town).json["status"] == REVIEW
     assert each_line_was_written_once(store)
 
 

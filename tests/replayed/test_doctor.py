@@ -10,7 +10,7 @@ import httpx
 import pytest
 
 from cabaz.app.checkup import examine
-from cabaz.app.checkup_bundle import save_bundle
+from cabaz.app.checkup.bundle import save_bundle
 from cabaz.auchan.folder import Folder
 from cabaz.messages import Voice
 

@@ -120,13 +120,13 @@ async def test_names_that_hold_markup_stay_text(we, serve, look):
     await we.run(f"☐ {MARKUP}")
     screen = await look((await serve(we)).link)
     await screen.button("Your name: Laptop").click()
-    await screen.page.locator("#naming input").fill("<u>Ana</u>")
+    await screen.page.locator("#naming input").fill("<u>Cozinha</u>")
     await screen.page.keyboard.press("Enter")
-    await expect(screen.button("Your name: <u>Ana</u>")).to_be_visible()
+    await expect(screen.button("Your name: <u>Cozinha</u>")).to_be_visible()
     we.store.faults.stock_cap = 1
 
     await screen.more("eggs").click()
-    await expect(screen.line("eggs")).to_contain_text("<u>Ana</u>")
+    await expect(screen.line("eggs")).to_contain_text("<u>Cozinha</u>")
     await expect(screen.line("eggs").locator(".name")).to_have_text(MARKUP)
     await expect(screen.page.locator("#toast")).to_contain_text(MARKUP)
     await expect(screen.page.locator("main img, u")).to_have_count(0)

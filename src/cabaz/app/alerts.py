@@ -11,7 +11,7 @@ from cabaz.app.next_list import mark_used, next_list
 from cabaz.app.notify import notify
 from cabaz.app.shopping import make_request, prepare
 from cabaz.grocery.forecast import habits
-from cabaz.grocery.values import LISBON, Reason, Refused, Value, reason
+from cabaz.grocery.values import LISBON, Declined, Reason, Value, reason
 from cabaz.household.memory import Shelf
 from cabaz.messages import Voice
 
@@ -60,7 +60,7 @@ async def prepare_if_due(home: Home) -> list[Notice]:
         return []
     try:
         shown = await prepare(home, make_request(home, next_list(home)))
-    except Refused:
+    except Declined:
         return []  # the shop is in use; the next check tries again
     mark_used(home, shown.run_id)
     news = reason("watch.not_prepared", status=f"status.{shown.status}")

@@ -15,7 +15,7 @@ from cabaz.app.settings import Settings, load_settings
 from cabaz.app.shopping import record_run
 from cabaz.app.verdicts import Watcher, drive_follow_up
 from cabaz.grocery.shop import Shop
-from cabaz.grocery.values import BadInput, Refused
+from cabaz.grocery.values import BadInput, Declined
 from cabaz.messages import Voice
 from cabaz.runtime import Failure, Run, Transient
 from cabaz.runtime.temporal import Cluster, Turn
@@ -46,7 +46,7 @@ async def hand_back(home: Home, run_id: str | None) -> Report:
     cluster, shown = await connect(home.settings), report(home, run_id)
     if shown.status in RESUMABLE:
         if shown.run_id != latest_run_id(home):
-            raise Refused("run.not_latest", run=shown.run_id)
+            raise Declined("run.not_latest", run=shown.run_id)
         await cluster.hand_over(home.settings.household, shown.run, resume=True)
     return shown
 
@@ -70,7 +70,7 @@ async def drive(turn: Turn, tell: OnTurn, shop: Shop | None = None) -> Run:
     """What a worker does with its turn, under that household's own settings and secrets."""
     try:
         async with _opened(turn, shop) as home:
-            with suppress(Refused):  # Someone else is at the shop, so a later turn will do.
+            with suppress(Declined):  # Someone else is at the shop, so a later turn will do.
                 if _is_due(home, turn):
                     await _carry_on(home, turn, tell)
             return home.runtime.get(turn.run)

@@ -7,7 +7,7 @@ from cabaz.agents.list_matcher import WHICH_LINES
 from cabaz.app.home import Home
 from cabaz.app.report import find_run_id, follow_ups_of, latest_run_id, open_follow_up
 from cabaz.app.verdicts import Watcher
-from cabaz.grocery.values import Refused
+from cabaz.grocery.values import Declined
 from cabaz.messages import Voice
 from cabaz.runtime import Question, Run
 
@@ -40,7 +40,7 @@ def answer(home: Home, run_id: str | None, question_id: str | None, text: str, *
     """By default, the oldest open question. A run that nothing drives takes it up on `resume`."""
     run = at_work(home, run_id)
     if not (question_id := question_id or next((q.id for q in run.questions), None)):
-        raise Refused("run.no_question", run=run.id)
+        raise Declined("run.no_question", run=run.id)
     return home.runtime.answer(run.id, question_id, text, by=by)
 
 
@@ -75,9 +75,9 @@ async def rollback(
     async with home.at_the_shop("run.doing_undo") as deps:
         run = at_work(home, run_id)
         if run.id.partition(".")[0] != latest_run_id(home):
-            raise Refused("run.not_latest", run=run.id)
+            raise Declined("run.not_latest", run=run.id)
         if run.id == latest_run_id(home) and follow_ups_of(home, run.id):
-            raise Refused("run.past_rollback", run=run.id)
+            raise Declined("run.past_rollback", run=run.id)
         return await home.runtime.rollback(
             run.id, step, reason=why, by=by, deps=deps, on_event=watch
         )

@@ -9,7 +9,7 @@ from cabaz.app.report import Report, report
 from cabaz.grocery.products import Product
 from cabaz.grocery.review.edits import Edit, Pick, SetAmount, TakeBack, Why, standing
 from cabaz.grocery.review.lessons import stated_rule
-from cabaz.grocery.values import BadInput, Refused
+from cabaz.grocery.values import BadInput, Declined
 
 MOST_PACKS = 99
 MOST_KILOS = 25
@@ -35,7 +35,7 @@ def set_amount(
     if not product.weighed and quantity % 1:
         raise BadInput("edit.whole_packs", name=product.name)
     if quantity and not product.available:
-        raise Refused("edit.sold_out", name=product.name)
+        raise Declined("edit.sold_out", name=product.name)
     if quantity and product.weighed and product.step:
         quantity = max(1, round(quantity / product.step)) * product.step
     now = home.clock.now()
@@ -60,7 +60,7 @@ def take_back(home: Home, run_id: str | None, edit_id: str | None = None, *, by:
     shown = _editable(home, run_id)
     edits = [e for e in standing(shown.edits) if (e.id == edit_id if edit_id else e.by == by)]
     if not edits:
-        raise Refused("edit.nothing_to_take_back")
+        raise Declined("edit.nothing_to_take_back")
     if rule := stated_rule(edits[-1], shown.pack):
         home.memory.unlearn(rule)
     edit = TakeBack(id=_new_id(), by=by, at=home.clock.now(), edit=edits[-1].id)
@@ -74,9 +74,9 @@ def _new_id() -> str:
 def _editable(home: Home, run_id: str | None) -> Report:
     shown = report(home, run_id)
     if not shown.editable:
-        raise Refused("edit.closed", status=f"status.{shown.status}")
+        raise Declined("edit.closed", status=f"status.{shown.status}")
     if len(shown.edits) >= MOST_EDITS:
-        raise Refused("edit.too_many", most=MOST_EDITS)
+        raise Declined("edit.too_many", most=MOST_EDITS)
     return shown
 
 

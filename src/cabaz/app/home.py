@@ -15,7 +15,7 @@ from cabaz.app.credentials import find_credentials
 from cabaz.app.memory import open_memory
 from cabaz.app.settings import Settings, private_folder
 from cabaz.grocery.shop import Shop
-from cabaz.grocery.values import Refused, Value
+from cabaz.grocery.values import Declined, Value
 from cabaz.household.memory import Memory
 from cabaz.runtime import Budget, Clock, Failure, Graph, Run, Runtime, Spend
 from cabaz.runtime.agents import Model, Price
@@ -47,7 +47,7 @@ class Home:
         while not (release := self.memory.try_lock("shop")):
             if asyncio.get_running_loop().time() > deadline:
                 holder = holders.get("shop") or _Holder(doing="run.doing_run", process=0)
-                raise Refused("run.busy", doing=holder.doing, process=holder.process)
+                raise Declined("run.busy", doing=holder.doing, process=holder.process)
             await asyncio.sleep(0.1)
         try:
             holders.put({"shop": _Holder(doing=doing, process=os.getpid())})

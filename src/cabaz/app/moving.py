@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cabaz.app.home import open_home
 from cabaz.app.settings import Settings
-from cabaz.grocery.values import BadInput, Refused
+from cabaz.grocery.values import BadInput, Declined
 from cabaz.runtime.database import Database
 
 FILES = ("journal.db", "household.db")
@@ -46,6 +46,6 @@ def _copy(files: list[Path], url: str, household: str) -> None:
                 if table == "memory":  # Both sides name the holder of their lock: this command.
                     select += " AND shelf <> 'lock'"
                 if target.query(f"{select} LIMIT 1", (household,)):
-                    raise Refused("cluster.already_there", household=household)
+                    raise Declined("cluster.already_there", household=household)
                 for row in source.query(select, (household,)):
                     target.execute(f"INSERT INTO {table} VALUES ({','.join('?' * len(row))})", row)

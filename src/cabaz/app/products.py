@@ -12,7 +12,7 @@ from cabaz.grocery.forecast import is_purchase
 from cabaz.grocery.products import Product
 from cabaz.grocery.review.pack import Option, pieces_as_kilos
 from cabaz.grocery.text import fold
-from cabaz.grocery.values import BadInput, Refused, Value
+from cabaz.grocery.values import BadInput, Declined, Value
 from cabaz.runtime import Budget, Graph
 
 LONGEST_QUERY = 100
@@ -68,7 +68,7 @@ async def search_shop(home: Home, query: str) -> list[Option]:
         code = (
             run.error.error_code if run.error else next((q.code for q in run.questions), run.status)
         )
-        raise Refused("edit.search_failed", error=code or run.status)
+        raise Declined("edit.search_failed", error=code or run.status)
     one = Decimal(1)
     return [
         Option(product=product, quantity=pieces_as_kilos(one, product) if product.weighed else one)

@@ -20,7 +20,7 @@ from cabaz.grocery.lists import ShoppingList
 from cabaz.grocery.review.edits import reviewed
 from cabaz.grocery.review.lessons import chosen_amounts
 from cabaz.grocery.slots import read_preference
-from cabaz.grocery.values import LISBON, Refused
+from cabaz.grocery.values import LISBON, Declined
 
 SIGN_IN_CODES = ("signed_out", "human_check", "bad_credentials", "sign_in_changed")
 """Questions that a person answers in the shop's own window, through `sign_in`."""
@@ -84,7 +84,7 @@ async def resume(home: Home, run_id: str | None = None, watch: Watcher | None = 
         return report(home, run_id)
     async with home.at_the_shop("run.doing_run") as deps:
         if run_id != latest_run_id(home):
-            raise Refused("run.not_latest", run=run_id)
+            raise Declined("run.not_latest", run=run_id)
         return await _drive(home, run_id, deps, watch)
 
 

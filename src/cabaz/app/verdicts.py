@@ -20,13 +20,13 @@ from cabaz.app.report import (
 from cabaz.grocery.review.edits import Rechecked, reviewed
 from cabaz.grocery.review.lessons import approved_rules, chosen_amounts, listed_amounts
 from cabaz.grocery.review.pack import Pack
-from cabaz.grocery.values import LISBON, Refused, Value
+from cabaz.grocery.values import LISBON, Declined, Value
 from cabaz.runtime import Event, Failure, Graph, Run
 
 Watcher = Callable[[Event], None]
 
 
-class Outdated(Refused):
+class Outdated(Declined):
     """The pack changed after the person saw it. Show `Report.edits[seen - 1:]`, then ask again."""
 
 
@@ -71,7 +71,7 @@ async def undo(home: Home, run_id: str | None, *, by: str, watch: Watcher | None
 def _awaiting(home: Home, run_id: str | None, version: int | None = None) -> str:
     run_id = find_run_id(home, run_id)
     if (status := home.runtime.get(run_id).status) != AWAITING_APPROVAL:
-        raise Refused("run.not_awaiting", run=run_id, status=f"status.{status}")
+        raise Declined("run.not_awaiting", run=run_id, status=f"status.{status}")
     if version not in (None, current := review_of(home, run_id).version):
         raise Outdated("run.outdated", seen=version, current=current)
     return run_id
@@ -106,9 +106,9 @@ async def _withdraw(
     async with home.at_the_shop("run.doing_undo") as deps:
         status = home.runtime.get(run_id).status
         if status == "bought":
-            raise Refused("run.bought")
+            raise Declined("run.bought")
         if run_id != latest_run_id(home):
-            raise Refused("run.not_latest", run=run_id)
+            raise Declined("run.not_latest", run=run_id)
         home.runtime.cancel(run_id, by=by)  # if it never reached its review
         pack = review_of(home, run_id).pack or Pack(
             lines=(), checked_at=home.clock.now(), last_order=home.memory.cycle().last_order
@@ -141,7 +141,7 @@ async def drive_follow_up(home: Home, run: Run, deps: Deps, watch: Watcher | Non
         runtime.cancel(run.id, by="a newer order")
         if has_review:
             _conclude(home, run_id, "bought", "a newer order")
-        raise Refused("run.bought")
+        raise Declined("run.bought")
     if run.status != "success" or not has_review:
         return
     if run.graph == follow_ups.undo.name:

@@ -11,7 +11,7 @@ from cabaz.grocery.english import in_shop_words
 from cabaz.grocery.review.pack import Option
 from cabaz.grocery.slots import rank_slots, read_preference
 from cabaz.grocery.text import fold
-from cabaz.grocery.values import BadInput, Reason, Refused, Value, reason
+from cabaz.grocery.values import BadInput, Declined, Reason, Value, reason
 from cabaz.household.memory import Shelf
 from cabaz.runtime import Run
 
@@ -90,7 +90,7 @@ async def look(home: Home) -> list[Reason]:
             async with home.at_the_shop("watch.doing") as deps:
                 looks.put({"last": _Look(at=home.clock.now())})
                 run = await home.errand(lookout, wanted, deps)
-        except Refused:
+        except Declined:
             pass  # the shop is in use, and the watches can wait
         else:
             still_set = _shelf(home).all()
@@ -127,7 +127,7 @@ def _ending(code: str, watch: Watch) -> Reason:
 
 def _keep(home: Home, watch: Watch) -> Watch:
     if len(_shelf(home).all().keys() | {watch.key}) > MOST_WATCHES:
-        raise Refused("watch.too_many", most=MOST_WATCHES)
+        raise Declined("watch.too_many", most=MOST_WATCHES)
     _shelf(home).put({watch.key: watch})
     return watch
 

@@ -11,7 +11,7 @@ from cabaz.app.rules import in_words
 from cabaz.grocery.review.edits import SetAmount, standing
 from cabaz.grocery.review.pack import Line, Option, Pack
 from cabaz.grocery.text import fold
-from cabaz.grocery.values import BadInput, Reason, Refused, reason
+from cabaz.grocery.values import BadInput, Declined, Reason, reason
 
 ORDERS_SHOWN = 5
 
@@ -20,7 +20,7 @@ def why(home: Home, words: str, run_id: str | None = None) -> tuple[Line, list[R
     """The line that these words or this pid name best, and its story."""
     shown = report(home, run_id)
     if not shown.pack:
-        raise Refused("run.no_pack", status=f"status.{shown.status}")
+        raise Declined("run.no_pack", status=f"status.{shown.status}")
     lines = sorted(shown.pack.lines, key=lambda line: not line.quantity)
     named = search_ours([Option(product=line.product, quantity=0) for line in lines], words)
     line = shown.pack.line(words) or (shown.pack.line(named[0].product.pid) if named else None)

@@ -25,7 +25,7 @@ from cabaz.grocery.lists.words import starts_with_product
 from cabaz.grocery.products import Product
 from cabaz.grocery.review.edits import Why
 from cabaz.grocery.review.pack import ZERO, Option
-from cabaz.grocery.values import BadInput, Reason, Refused, Value, reason
+from cabaz.grocery.values import BadInput, Declined, Reason, Value, reason
 
 Verb = Literal["add", "remove", "set"]
 MOST_OPTIONS = 6
@@ -90,7 +90,7 @@ async def change(home: Home, wish: Wish, *, by: str) -> Changed | Unsure:
     """Edit the latest draft. As with every edit, the cart itself changes only on approval."""
     shown = report(home)
     if not shown.editable:
-        raise Refused("edit.closed", status=f"status.{shown.status}")
+        raise Declined("edit.closed", status=f"status.{shown.status}")
     ours = our_products(home)
     doubt: Reason | None = None
     if wish.product:
@@ -163,7 +163,7 @@ def _to_remove(
     # What is said of a product teaches a rule, even when the draft does not hold it.
     if wish.why and (out := [o.product for o in ours if names(line, o.product)]):
         return out, None if len(out) == 1 else reason("wish.which_one", item=item)
-    raise Refused("wish.not_in_draft", item=item)
+    raise Declined("wish.not_in_draft", item=item)
 
 
 async def _to_add(
@@ -192,7 +192,7 @@ async def _to_add(
         return [found.product], None
     if found.options:
         return list(found.options), found.reason
-    raise Refused("wish.not_found", item=item)
+    raise Declined("wish.not_found", item=item)
 
 
 def _drafted(shown: Report) -> list[Option]:

@@ -2,7 +2,7 @@
 
 from cabaz.app.settings import system_language
 from cabaz.cli.terminal import BAD_INPUT, FAILED, WAITING, console, print_json, voice
-from cabaz.grocery.values import BadInput, Refused
+from cabaz.grocery.values import BadInput, Declined
 from cabaz.messages import Voice, plain
 from cabaz.runtime import Failure, NeedsUser
 
@@ -28,7 +28,7 @@ def explain(error: Exception, *, as_json: bool) -> int:
     match error:
         case BadInput(reason=reason):
             code, message = reason.code, words.say(reason)
-            status = FAILED if isinstance(error, Refused) else BAD_INPUT
+            status = FAILED if isinstance(error, Declined) else BAD_INPUT
         case Failure(code=code):
             message = words.failure(code, error.message)
             status = WAITING if isinstance(error, NeedsUser) else FAILED

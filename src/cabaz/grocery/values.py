@@ -42,5 +42,5 @@ class BadInput(Exception):
         super().__init__(code, self.reason.args)
 
 
-class Refused(BadInput):
+class Declined(BadInput):
     """The request makes sense, but cannot be granted as things stand."""

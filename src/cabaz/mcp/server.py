@@ -12,7 +12,7 @@ from mcp.server.stdio import stdio_server
 from pydantic import BaseModel, ValidationError
 from pydantic_core import to_json, to_jsonable_python
 
-from cabaz.app.desk_tools import Fields
+from cabaz.app.assistant.tools import Fields
 from cabaz.app.home import Home
 from cabaz.grocery.values import BadInput
 from cabaz.mcp.session import DESK_TOOLS, Continue, Link, Prepare, Session

@@ -10,14 +10,14 @@ from pydantic import ConfigDict, Field
 from cabaz.agents.state import AWAITING_APPROVAL
 from cabaz.app import shopping
 from cabaz.app.assistant import work
+from cabaz.app.assistant.desk import Desk
+from cabaz.app.assistant.tools import EDITING, READING, At, Fields
 from cabaz.app.control import question_in_words
-from cabaz.app.desk import Desk
-from cabaz.app.desk_tools import EDITING, READING, At, Fields
 from cabaz.app.home import Home
 from cabaz.app.report import Report, report
 from cabaz.grocery.lists import parse_list
 from cabaz.grocery.products import Product
-from cabaz.grocery.values import Refused, Value
+from cabaz.grocery.values import Declined, Value
 from cabaz.messages import Voice
 from cabaz.runtime import Budget, Failure, Graph, Retry
 
@@ -81,7 +81,7 @@ class Session:
 
     async def prepare(self, given: Prepare) -> Fields:
         if self._job and not self._job.done():
-            raise Refused("assistant.still_preparing")
+            raise Declined("assistant.still_preparing")
         request = shopping.make_request(
             self._home,
             parse_list(given.shopping_list) if given.shopping_list.strip() else None,
@@ -120,7 +120,7 @@ class Session:
             raise Failure(question.code or run.status, question.text, fixer="user")
         if run.error:
             raise Failure(run.error.code, run.error.message, fixer=run.error.fixer)
-        raise Refused("assistant.halted")
+        raise Declined("assistant.halted")
 
     async def close(self) -> None:
         """A run that is cut off stays in the journal, to be resumed."""

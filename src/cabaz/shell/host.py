@@ -10,7 +10,7 @@ from cabaz.app import alerts, conversations
 from cabaz.app.conversations import Exchange, Outcome
 from cabaz.app.report import UNFINISHED, latest_run_id, report
 from cabaz.app.settings import private_folder
-from cabaz.grocery.values import BadInput, Refused, reason
+from cabaz.grocery.values import BadInput, Declined, reason
 from cabaz.runtime import Failure
 from cabaz.shell.events import Heard, Said, Stepped, TurnEvent
 from cabaz.shell.harness import Session, Turn, open_shell, take_turn
@@ -114,7 +114,7 @@ class TurnHost:
             return "cancelled"
         except BadInput as error:
             turn.emit(Said(error.reason, "warning"))
-            return "failed" if isinstance(error, Refused) else "not understood"
+            return "failed" if isinstance(error, Declined) else "not understood"
         except Failure as failure:
             turn.emit(Said(self.session.voice.failure(failure.code, failure.message), "warning"))
             return "failed"

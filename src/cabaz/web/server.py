@@ -19,7 +19,7 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from cabaz.app.home import Home
-from cabaz.grocery.values import BadInput, Refused
+from cabaz.grocery.values import BadInput, Declined
 from cabaz.runtime import Runtime
 from cabaz.web import assistant, editing, household, live, runs
 from cabaz.web.gate import LOOPBACK_NAMES, Gate
@@ -143,7 +143,7 @@ async def _photo(request: Request) -> Response:
 async def _explain(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return _refusal(request, error.status_code)
-    status = 400 if isinstance(error, BadInput) and not isinstance(error, Refused) else 409
+    status = 400 if isinstance(error, BadInput) and not isinstance(error, Declined) else 409
     words = visitor_of(request).say.say(reason_for(error))
     return _notice(request, status if isinstance(error, EXPECTED) else 500, words)
 

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 
-from cabaz.grocery.values import BadInput, Reason, Refused, reason
+from cabaz.grocery.values import BadInput, Declined, Reason, reason
 from cabaz.messages.voice import catalog
 from cabaz.runtime import Failure
 
@@ -32,7 +32,7 @@ class Work:
     async def begin(self, doing: str, job: Callable[[], Awaitable[object]]) -> None:
         """Raises what the job refuses at once. What goes wrong later becomes `problem`."""
         if self.doing:
-            raise Refused("web.busy", doing=self.doing)
+            raise Declined("web.busy", doing=self.doing)
         self.doing, self.problem = doing, None
         failed: list[Exception] = []
 

@@ -8,7 +8,7 @@ import typer
 from cabaz.cli.terminal import FAILED, SETUP, Json, confirmed, console, print_json, say, voice
 
 if TYPE_CHECKING:
-    from cabaz.app.checkup_findings import Finding
+    from cabaz.app.checkup.findings import Finding
 
 commands = typer.Typer()
 
@@ -64,7 +64,7 @@ def _check_up(*, write: bool, report: bool, json: bool) -> None:
     import asyncio
 
     from cabaz.app.checkup import examine
-    from cabaz.app.checkup_bundle import save_bundle
+    from cabaz.app.checkup.bundle import save_bundle
     from cabaz.app.settings import load_settings
     from cabaz.cli.opening import opened
 

@@ -10,7 +10,7 @@ from cabaz.grocery.english import in_shop_words
 from cabaz.grocery.lists import ListLine, ShoppingList, parse_list
 from cabaz.grocery.lists.amounts import is_amount
 from cabaz.grocery.review.edits import Why
-from cabaz.grocery.values import BadInput, Refused, reason
+from cabaz.grocery.values import BadInput, Declined, reason
 from cabaz.household.list_files import read_list
 from cabaz.shell.events import Listed, Said
 from cabaz.shell.harness import runs
@@ -37,7 +37,7 @@ async def wish(turn: Turn, words: str, *, verb: wishes.Verb, why: Why | None = N
 async def correct(turn: Turn, words: str) -> None:
     """Do the last wish over, with another amount, another product, or both."""
     if not (last := turn.session.last_wish) or not last.wish:
-        raise Refused("shell.nothing_to_correct")
+        raise Declined("shell.nothing_to_correct")
     old = last.wish.line
     said = f"{words} {old.item}" if is_amount(words.lower()) else words
     line = wishes.read_wishes(last.wish.verb, said)[0].line
@@ -53,7 +53,7 @@ async def correct(turn: Turn, words: str) -> None:
 
 async def take_back(turn: Turn, _: str) -> None:
     if not (last := turn.session.last_wish) or not (last.edits or last.list_before):
-        raise Refused("edit.nothing_to_take_back")
+        raise Declined("edit.nothing_to_take_back")
     _take_back(turn, last)
     turn.session.last_wish = None
     if last.product:
@@ -83,7 +83,7 @@ async def decide(turn: Turn, _: str) -> None:
 async def total(turn: Turn, _: str = "") -> None:
     shown = report(turn.home)
     if not shown.pack:
-        raise Refused("run.no_pack", status=f"status.{shown.status}")
+        raise Declined("run.no_pack", status=f"status.{shown.status}")
     turn.say("shell.total", lines=len(shown.pack.wanted), total=shown.pack.total)
 
 

@@ -8,7 +8,7 @@ from cabaz.agents.state import AWAITING_APPROVAL
 from cabaz.app import control, next_list, shopping, verdicts
 from cabaz.app.report import UNFINISHED, Report, latest_run_id, report
 from cabaz.app.settings import euros
-from cabaz.grocery.values import Refused
+from cabaz.grocery.values import Declined
 from cabaz.grocery.vocabulary import vocabulary
 from cabaz.shell.events import Listed, Reported
 from cabaz.shell.harness.turn import BY, Turn
@@ -65,7 +65,7 @@ async def approve(turn: Turn, _: str) -> None:
     refuse_if_busy(turn)
     shown = report(turn.home)
     if not shown.pack or shown.status != AWAITING_APPROVAL:
-        raise Refused("run.not_awaiting", run=shown.run_id, status=f"status.{shown.status}")
+        raise Declined("run.not_awaiting", run=shown.run_id, status=f"status.{shown.status}")
     if not _has_seen(turn, shown):
         turn.emit(Reported(shown))
         turn.session.seen = (shown.run_id, shown.version)
@@ -128,7 +128,7 @@ def show(turn: Turn, shown: Report) -> None:
 
 def refuse_if_busy(turn: Turn) -> None:
     if any(ticket is not turn.ticket for ticket in turn.session.state.background):
-        raise Refused("shell.busy")
+        raise Declined("shell.busy")
 
 
 def _has_seen(turn: Turn, shown: Report) -> bool:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
-from cabaz.app.desk import Desk
-from cabaz.app.desk_tools import EDITING, READING, At, read_rules
+from cabaz.app.assistant.desk import Desk
+from cabaz.app.assistant.tools import EDITING, READING, At, read_rules
 from cabaz.app.home import Home
-from cabaz.grocery.values import BadInput, Refused, Value
+from cabaz.grocery.values import BadInput, Declined, Value
 from cabaz.messages import Language, Voice, plain
 from cabaz.runtime import Budget, Graph, Retry, Run
 from cabaz.runtime.agents import Agent
@@ -79,7 +79,7 @@ async def ask(
 ) -> Answer:
     """The draft changes only if the model finishes. `history` holds earlier (text, answer)s."""
     if not available(home):
-        raise Refused("assistant.no_model")
+        raise Declined("assistant.no_model")
     if not text.strip() or len(text) > LONGEST_REQUEST:
         raise BadInput("assistant.bad_request", most=LONGEST_REQUEST)
     voice = Voice(language or home.settings.language)

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, ParamSpec, TypeVar
 
 from pydantic import ConfigDict, Field
 
-from cabaz.app.desk import Desk, changes
+from cabaz.app.assistant.desk import Desk, changes
 from cabaz.app.editing import MOST_PACKS
 from cabaz.app.products import LONGEST_QUERY, search_ours
 from cabaz.app.rules import in_words, list_rules
@@ -22,7 +22,7 @@ from cabaz.grocery.products import Product
 from cabaz.grocery.review.pack import ZERO, Choice
 from cabaz.grocery.substitutes import Offer, queries, rank
 from cabaz.grocery.traits import is_store_brand
-from cabaz.grocery.values import BadInput, Refused, Value
+from cabaz.grocery.values import BadInput, Declined, Value
 from cabaz.runtime import Context, Failure, tool
 
 P = ParamSpec("P")
@@ -172,7 +172,7 @@ async def swap(ctx: At, pid: Words, for_pid: Words) -> Fields:
     if not line.quantity:
         raise BadInput("assistant.not_in_draft")
     if not (offers := _offers(desk, pid, [other])):
-        raise Refused("assistant.no_swap", name=line.product.name, other=other.name)
+        raise Declined("assistant.no_swap", name=line.product.name, other=other.name)
     twin = desk.pack.line(for_pid)
     quantity = offers[0].quantity + (twin.quantity if twin else ZERO)
     desk.stage(desk.amount(line.product, ZERO), desk.amount(other, quantity))

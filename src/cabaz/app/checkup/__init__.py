@@ -6,15 +6,15 @@ from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 
-from cabaz.app.checkup_findings import Finding, failed, passed, skipped, warned
-from cabaz.app.checkup_shop import ShopCheckup
+from cabaz.app.checkup.findings import Finding, failed, passed, skipped, warned
+from cabaz.app.checkup.shop import ShopCheckup
 from cabaz.app.credentials import find_credentials
 from cabaz.app.home import Home
 from cabaz.app.settings import Settings, private_folder
 from cabaz.auchan.endpoints import Site
 from cabaz.auchan.launch import choose_program, has_screen
 from cabaz.auchan.selectors import Selectors
-from cabaz.grocery.values import BadInput, Refused, reason
+from cabaz.grocery.values import BadInput, Declined, reason
 from cabaz.runtime import Failure
 
 
@@ -28,7 +28,7 @@ async def examine(
     try:
         async with opened() as home, home.at_the_shop("doctor.doing"):
             findings += await ShopCheckup(home).run(write=write)
-    except (BadInput, Refused, Failure) as error:
+    except (BadInput, Declined, Failure) as error:
         findings.append(failed("shop", error))
     return findings
 

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from cabaz.agents import tools
 from cabaz.agents.state import Deps, Shopping
-from cabaz.app.checkup_findings import Finding, failed, passed, skipped, warned
+from cabaz.app.checkup.findings import Finding, failed, passed, skipped, warned
 from cabaz.app.home import Home
 from cabaz.auchan.shop import AuchanShop
 from cabaz.grocery.orders import OrderSummary

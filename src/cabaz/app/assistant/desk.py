@@ -15,7 +15,7 @@ from cabaz.grocery.review.edits import Pick, SetAmount, reviewed
 from cabaz.grocery.review.pack import ZERO, Line, Option, Pack
 from cabaz.grocery.shop import Shop
 from cabaz.grocery.substitutes import rank
-from cabaz.grocery.values import BadInput, Reason, Refused, reason
+from cabaz.grocery.values import BadInput, Declined, Reason, reason
 from cabaz.messages import Voice
 
 MOST_ADDED = Decimal(100)
@@ -33,7 +33,7 @@ class Desk:
     ) -> None:
         shown = report(home)
         if not shown.pack:
-            raise Refused("run.no_pack", status=f"status.{shown.status}")
+            raise Declined("run.no_pack", status=f"status.{shown.status}")
         self.home, self.by, self.shown, self.before = home, by, shown, shown.pack
         self.voice, self.rules = voice, home.memory.rules()
         self.seen = {} if seen is None else seen
@@ -80,7 +80,7 @@ class Desk:
 
     def amount(self, product: Product, quantity: Decimal) -> SetAmount:
         if quantity and not product.available:
-            raise Refused("edit.sold_out", name=product.name)
+            raise Declined("edit.sold_out", name=product.name)
         if product.weighed and quantity > editing.MOST_KILOS:
             raise BadInput("edit.out_of_range", most=editing.MOST_KILOS)
         if not product.weighed and quantity % 1:
@@ -97,15 +97,15 @@ class Desk:
     def stage(self, *edits: Staged) -> None:
         """All of them or, if a rule or the budget objects to the draft that results, none."""
         if not self.shown.editable:
-            raise Refused("edit.closed", status=f"status.{self.shown.status}")
+            raise Declined("edit.closed", status=f"status.{self.shown.status}")
         if len(self.staged) + len(edits) > MOST_STAGED:
-            raise Refused("assistant.too_many", most=MOST_STAGED)
+            raise Declined("assistant.too_many", most=MOST_STAGED)
         after = self._with([*self.staged, *edits])
         self._check_rules(after)
         if after.over_budget > self.before.over_budget:
-            raise Refused("assistant.over_budget", budget=after.budget or ZERO)
+            raise Declined("assistant.over_budget", budget=after.budget or ZERO)
         if after.total - self.before.total > MOST_ADDED:
-            raise Refused("assistant.too_dear", most=MOST_ADDED)
+            raise Declined("assistant.too_dear", most=MOST_ADDED)
         self.staged += edits
 
     def commit(self) -> tuple[list[str], list[Reason]]:
@@ -138,12 +138,12 @@ class Desk:
         gone = [line for line in after.lines if line.pid in missing and not line.quantity]
         for product in (line.product for line in added):
             if barred := objection(product, self.rules):
-                raise Refused("assistant.barred", name=product.name, why=self.voice.say(barred))
+                raise Declined("assistant.barred", name=product.name, why=self.voice.say(barred))
             # Taking one thing out and putting its like in is a substitution, however it is asked.
             for line in gone:
                 alike = rank(line.product, line.usual, [product]).offers
                 if alike and not rank(line.product, line.usual, [product], self.rules).offers:
-                    raise Refused("assistant.no_swap", name=line.product.name, other=product.name)
+                    raise Declined("assistant.no_swap", name=line.product.name, other=product.name)
 
 
 def changes(before: Pack, after: Pack) -> Iterator[Reason]:
