@@ -179,7 +179,8 @@ def _has_figure(words: frozenset[str]) -> bool:
 def _far_apart(original: Traits, other: Traits) -> bool:
     """One noun in unrelated aisles is two things, like the sweets and the tablets "pastilhas"."""
     one_frozen = ("frozen" in original.features) != ("frozen" in other.features)
-    if original.shelf and other.shelf and (one_frozen or original.realm != other.realm):
+    two_realms = len({original.realm, other.realm} - {None}) == 2
+    if original.shelf and other.shelf and (one_frozen or two_realms):
         return True
     broad = {word for (word,) in entries(vocabulary("kinds")["shelves"]["broad"])}
     ours, theirs = (
