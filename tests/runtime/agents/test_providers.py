@@ -161,5 +161,5 @@ def test_a_missing_key_or_extra_is_named(monkeypatch):
     with pytest.raises(Critical, match="Set OPENAI_API_KEY"):
         Model.named(OpenAI.name)
     monkeypatch.setitem(sys.modules, "pydantic_ai", None)
-    with pytest.raises(Critical, match=r"cabaz\[models\]"):
+    with pytest.raises(Critical, match=r"pip install .*\[models\]"):
         Model.named(Anthropic.name)
