@@ -77,6 +77,7 @@ def substance(shown):
     return shown["status"], amounts(shown["lines"]), amounts(shown["draft"]), picks
 
 
+@pytest.mark.faults
 @posix_only
 async def test_killed_between_a_write_and_its_reply_it_resumes_to_the_same_pack(
     cabaz, tmp_path, monkeypatch
@@ -110,6 +111,7 @@ async def test_killed_between_a_write_and_its_reply_it_resumes_to_the_same_pack(
     assert [write for write in store.writes if write[1] > calm.quantity(write[0]) > 0] == []
 
 
+@pytest.mark.faults
 async def test_a_browser_that_still_holds_the_profile_does_not_block_the_next(trip, tmp_path):
     async with opened(trip.replay, tmp_path) as orphan:
         await orphan.sign_in()

@@ -14,6 +14,7 @@ from cabaz.app.checkup.bundle import save_bundle
 from cabaz.auchan.folder import Folder
 from cabaz.messages import Voice
 
+pytestmark = pytest.mark.faults
 in_one_loop = pytest.mark.asyncio(loop_scope="module")
 
 

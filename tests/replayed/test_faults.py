@@ -7,6 +7,7 @@ import pytest
 
 from tests.replayed.trips import AWAITING, amounts
 
+pytestmark = pytest.mark.faults
 in_one_loop = pytest.mark.asyncio(loop_scope="module")
 
 
