@@ -15,7 +15,7 @@ from cabaz.grocery.vocabulary import vocabulary
 
 LIBRARIES = "import numpy, platformdirs, rapidfuzz, typer; from pydantic import BaseModel"
 ON = date(2025, 1, 4)
-ROUNDS = 7
+ROUNDS = 15
 
 
 def invented_history(folder: Path, orders: int) -> Path:

@@ -1,5 +1,7 @@
 """The `cabaz` command. Command modules import their heavy parts only when they run."""
 
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -75,6 +77,9 @@ def _root_options_first(words: list[str]) -> list[str]:
 
 
 def main() -> None:
+    # Imports make many objects and little garbage, and at exit none is worth a search.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # an ASCII terminal cannot show "pão"
     try:

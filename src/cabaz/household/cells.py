@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from functools import lru_cache
 
 from cabaz.grocery.text import fold
 from cabaz.grocery.values import LISBON
@@ -27,6 +28,7 @@ def read_name(text: str) -> str:
     return re.sub(r"\s", " ", unicodedata.normalize("NFC", text).replace("\u200b", "")).strip()
 
 
+@lru_cache(maxsize=4096)
 def read_number(text: str) -> Decimal:
     """A lone comma or point is the decimal mark: groceries do not come in thousands."""
     match = _NUMBER.fullmatch(_THOUSANDS.sub("", "".join(text.lower().split())))

@@ -139,8 +139,7 @@ def _fill_in_quantities(rows: Sequence[_Row]) -> None:
 
 def _is_remark(row: _Row) -> bool:
     """An empty row, a total, or a note under the table."""
-    labels = (_words(row.get(column)) for column in ("order_id", "date", "name"))
-    if any(re.fullmatch(vocabulary("history")["rows"]["summary"], label) for label in labels):
+    if any(_meaning("rows", row.get(column)) for column in ("order_id", "date", "name")):
         return not row.get("pid")
     return not row.get("name") and not row.get("date")
 
@@ -154,10 +153,7 @@ def _order_id(day: date, given: str, rows: Sequence[_Row]) -> str:
 
 def _line(row: _Row) -> OrderLine:
     quantity, price = row.read("quantity", read_number), row.amount("unit_price")
-    units = vocabulary("history")["units"]
-    measure = next(
-        (unit for unit in units if re.fullmatch(units[unit], _words(row.get("unit")))), "un"
-    )
+    measure = _meaning("units", row.get("unit")) or "un"
     if row.get("quantity").lower().endswith("kg"):
         measure = "kg"
     elif _is_loose(row):
@@ -192,12 +188,17 @@ def _total(rows: Sequence[_Row]) -> Decimal | None:
 
 
 def _status(text: str) -> OrderStatus:
-    for status, pattern in vocabulary("history")["statuses"].items():
-        if re.fullmatch(pattern, _words(text)):
-            return cast(OrderStatus, status)
+    if status := _meaning("statuses", text):
+        return cast(OrderStatus, status)
     raise ValueError(text)
 
 
 @lru_cache(maxsize=16384)
+def _meaning(table: str, text: str) -> str | None:
+    """The first entry of a table in `history.toml` that the text fits."""
+    words, patterns = _words(text), vocabulary("history")[table]
+    return next((name for name in patterns if re.fullmatch(patterns[name], words)), None)
+
+
 def _words(text: str) -> str:
     return " ".join(re.findall(r"[a-z0-9]+", fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text))))
