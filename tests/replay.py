@@ -51,11 +51,17 @@ def replay_process(shared):
         yield shop
 
 
+@contextmanager
+def in_use(shop, monkeypatch):
+    """As at start-up, with the settings pointing at it. No test may leave a violation."""
+    shop.post("reset", {})
+    for name, value in shop.settings.items():
+        monkeypatch.setenv(name, value)
+    yield shop
+    assert shop.state["violations"] == []
+
+
 @pytest.fixture
 def replay(replay_process, home, monkeypatch):
-    """A shop as at start-up, with the settings pointing at it. No test may leave a violation."""
-    replay_process.post("reset", {})
-    for name, value in replay_process.settings.items():
-        monkeypatch.setenv(name, value)
-    yield replay_process
-    assert replay_process.state["violations"] == []
+    with in_use(replay_process, monkeypatch) as shop:
+        yield shop

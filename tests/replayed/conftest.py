@@ -4,6 +4,7 @@ import pytest_asyncio
 from cabaz.auchan.browser import Browser
 from cabaz.auchan.endpoints import Site
 from cabaz.auchan.folder import Folder
+from tests.replay import in_use
 from tests.replayed.trips import Trip, short_history
 
 
@@ -16,11 +17,8 @@ def small_shop(shared, tmp_path_factory):
 @pytest.fixture
 def trip(small_shop, home, monkeypatch):
     """For typed commands: signed out, with the settings pointing at the shop."""
-    small_shop.post("reset", {})
-    for name, value in small_shop.settings.items():
-        monkeypatch.setenv(name, value)
-    yield Trip(small_shop, home)
-    assert small_shop.state["violations"] == []
+    with in_use(small_shop, monkeypatch) as shop:
+        yield Trip(shop, home)
 
 
 class KeptOpen(Browser):

@@ -19,7 +19,7 @@ from cabaz.grocery.lists import ListLine, quantity_for
 from cabaz.grocery.products import Product
 from cabaz.grocery.review.choices import shortage
 from cabaz.grocery.review.pack import Choice, Line, ListEntry, Option, Pack
-from cabaz.grocery.substitutes import rank
+from cabaz.grocery.substitutes import as_listed, rank
 from cabaz.grocery.values import Value, reason
 from cabaz.runtime import Budget, Degraded, Failure
 from cabaz.runtime.agents import Agent, Model
@@ -97,8 +97,8 @@ class Case:
 
 def hard_cases(ctx: Shopping, pack: Pack, sold_out: Sequence[Line]) -> list[Case]:
     missing = {entry.item for entry in pack.entries if entry.outcome == "not_found"}
-    listed = ctx.input.shopping_list.lines if ctx.input.shopping_list else ()
-    lines = {line.item: line for line in listed if line.item in missing and not line.ticked}
+    listed = ctx.input.shopping_list.open_lines if ctx.input.shopping_list else ()
+    lines = {line.item: line for line in listed if line.item in missing}
     cases = [Case(line) for line in lines.values()]
     for line in sold_out:
         choice = pack.choice(f"substitute:{line.pid}")
@@ -151,9 +151,7 @@ def _allowed(ctx: Shopping, case: Case) -> Choice:
     """All that the household's rules let us offer."""
     about, rules, found = case.about, ctx.deps.memory.rules(), case.found
     if isinstance(about, Line):
-        # The shop's listing has the brand and the diet badges, which an order line lacks.
-        original = found.get(about.pid, about.product)
-        original = original.but(price=original.price or about.product.price)
+        original = as_listed(about.product, found)
         return shortage(about, rank(original, about.quantity, found.values(), rules))
     products = [each for each in found.values() if each.available and not objection(each, rules)]
     return Choice(

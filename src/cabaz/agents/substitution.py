@@ -7,7 +7,7 @@ from cabaz.agents.state import Shopping
 from cabaz.grocery.products import Product
 from cabaz.grocery.review.choices import economies, shortage
 from cabaz.grocery.review.pack import Choice, Line, Pack
-from cabaz.grocery.substitutes import Ranking, cheaper, queries, rank
+from cabaz.grocery.substitutes import Ranking, as_listed, cheaper, queries, rank
 from cabaz.grocery.values import reason
 from cabaz.runtime import Degraded, sequence
 
@@ -40,11 +40,7 @@ async def widen_search(ctx: Shopping, line: Line) -> Choice:
         return shortage(line, ranking)
     for query in [*accepted[-1:], *queries(original)]:
         found |= {product.pid: product for product in await ctx.call(tools.search, query=query)}
-        # The shop's listing has the brand and the diet badges, which an order line lacks.
-        original = found.get(line.pid, original)
-        original = original.but(
-            price=original.price or line.product.price, image=original.image or line.product.image
-        )
+        original = as_listed(line.product, found)
         ranking = rank(original, line.quantity, list(found.values()), rules)
         if ranking.pick and len(ranking.offers) > 1:
             break

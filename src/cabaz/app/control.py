@@ -11,8 +11,6 @@ from cabaz.grocery.values import Declined
 from cabaz.messages import Voice
 from cabaz.runtime import Question, Run
 
-HALT_PATIENCE = 30
-
 
 def at_work(home: Home, run_id: str | None) -> Run:
     """Any run by its id; by default the latest shopping run. That id covers its approval too."""
@@ -53,10 +51,10 @@ def cancel(home: Home, run_id: str | None, *, by: str) -> Run:
     return home.runtime.cancel(at_work(home, run_id).id, by=by)
 
 
-async def halted(home: Home, run: Run) -> Run:
-    """Wait, within reason, for the process that drives a run to act on a pause or a cancel."""
+async def halted(home: Home, run: Run, seconds: float = 30) -> Run:
+    """Wait, at most that long, for the process that drives a run to act on a pause or a cancel."""
     with suppress(TimeoutError):
-        async with asyncio.timeout(HALT_PATIENCE):
+        async with asyncio.timeout(seconds):
             while (run := home.runtime.get(run.id)).driven:
                 await asyncio.sleep(0.05)
     return run

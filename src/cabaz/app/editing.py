@@ -73,8 +73,7 @@ def _new_id() -> str:
 
 def _editable(home: Home, run_id: str | None) -> Report:
     shown = report(home, run_id)
-    if not shown.editable:
-        raise Declined("edit.closed", status=f"status.{shown.status}")
+    shown.require_editable()
     if len(shown.edits) >= MOST_EDITS:
         raise Declined("edit.too_many", most=MOST_EDITS)
     return shown

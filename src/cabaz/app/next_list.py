@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from datetime import timedelta
 
 from cabaz.app.home import Home
+from cabaz.app.report import find_run
 from cabaz.grocery.lists import ListLine, ShoppingList
 from cabaz.grocery.values import Value
 from cabaz.household.memory import Shelf
@@ -21,7 +22,7 @@ def next_list(home: Home) -> ShoppingList | None:
     if not (kept := _shelf(home).get("next")):
         return None
     if kept.used_by:
-        run = next((run for run in home.runtime.runs() if run.id == kept.used_by), None)
+        run = find_run(home, kept.used_by)
         if not run or run.status in ("approved", "bought"):
             return None
         if home.clock.now() - run.created_at > KEPT_AFTER_USE:

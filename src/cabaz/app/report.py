@@ -13,7 +13,7 @@ from cabaz.grocery.products import Product
 from cabaz.grocery.review.edits import Edit, reviewed
 from cabaz.grocery.review.pack import Pack
 from cabaz.grocery.shop import Cart, CartChange, Written
-from cabaz.grocery.values import BadInput
+from cabaz.grocery.values import BadInput, Declined
 from cabaz.runtime import Failure, Run
 
 FRESH_FOR = timedelta(days=1)
@@ -42,6 +42,15 @@ class Report:
     """As last read back. None when it could not be read."""
     cart_url: str
 
+    def require_pack(self) -> Pack:
+        if not self.pack:
+            raise Declined("run.no_pack", status=f"status.{self.status}")
+        return self.pack
+
+    def require_editable(self) -> None:
+        if not self.editable:
+            raise Declined("edit.closed", status=f"status.{self.status}")
+
 
 def latest_run_id(home: Home) -> str | None:
     return next((run.id for run in home.runtime.runs(graph=shopping.name, limit=1)), None)
@@ -53,7 +62,7 @@ def find_run_id(home: Home, run_id: str | None) -> str:
         if latest := latest_run_id(home):
             return latest
         raise BadInput("run.none_yet")
-    run = _run(home, run_id.partition(".")[0])
+    run = find_run(home, run_id.partition(".")[0])
     if not run or run.graph != shopping.name:
         raise BadInput("run.unknown", run=run_id)
     return run.id
@@ -67,7 +76,7 @@ def review_of(home: Home, run_id: str) -> Review:
 def follow_ups_of(home: Home, run_id: str) -> list[Run]:
     """Its approvals, refreshes and undos, oldest first. Their ids are `RUN.1`, `RUN.2`..."""
     runs: list[Run] = []
-    while run := _run(home, f"{run_id}.{len(runs) + 1}"):
+    while run := find_run(home, f"{run_id}.{len(runs) + 1}"):
         runs.append(run)
     return sorted(runs, key=lambda run: run.created_at)  # The id of a pruned one is used again.
 
@@ -109,7 +118,7 @@ def report(home: Home, run_id: str | None = None) -> Report:
     )
 
 
-def _run(home: Home, run_id: str) -> Run | None:
+def find_run(home: Home, run_id: str) -> Run | None:
     try:
         return home.runtime.get(run_id)
     except Failure as failure:

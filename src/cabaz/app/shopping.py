@@ -80,8 +80,8 @@ def _supersede(home: Home, run_id: str) -> None:
 async def resume(home: Home, run_id: str | None = None, watch: Watcher | None = None) -> Report:
     """Carry on with a run, or with its approval or undo. A finished one is only reported."""
     run_id = find_run_id(home, run_id)
-    if report(home, run_id).status not in RESUMABLE:
-        return report(home, run_id)
+    if (shown := report(home, run_id)).status not in RESUMABLE:
+        return shown
     async with home.at_the_shop("run.doing_run") as deps:
         if run_id != latest_run_id(home):
             raise Declined("run.not_latest", run=run_id)

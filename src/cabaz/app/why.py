@@ -11,7 +11,7 @@ from cabaz.app.rules import in_words
 from cabaz.grocery.review.edits import SetAmount, standing
 from cabaz.grocery.review.pack import Line, Option, Pack
 from cabaz.grocery.text import fold
-from cabaz.grocery.values import BadInput, Declined, Reason, reason
+from cabaz.grocery.values import BadInput, Reason, reason
 
 ORDERS_SHOWN = 5
 
@@ -19,14 +19,13 @@ ORDERS_SHOWN = 5
 def why(home: Home, words: str, run_id: str | None = None) -> tuple[Line, list[Reason]]:
     """The line that these words or this pid name best, and its story."""
     shown = report(home, run_id)
-    if not shown.pack:
-        raise Declined("run.no_pack", status=f"status.{shown.status}")
-    lines = sorted(shown.pack.lines, key=lambda line: not line.quantity)
+    pack = shown.require_pack()
+    lines = sorted(pack.lines, key=lambda line: not line.quantity)
     named = search_ours([Option(product=line.product, quantity=0) for line in lines], words)
-    line = shown.pack.line(words) or (shown.pack.line(named[0].product.pid) if named else None)
+    line = pack.line(words) or (pack.line(named[0].product.pid) if named else None)
     if line is None:
         raise BadInput("why.not_in_pack", words=words)
-    return line, [*_inputs(home, shown.pack, line), *_changes(home, shown, line)]
+    return line, [*_inputs(home, pack, line), *_changes(home, shown, line)]
 
 
 def _inputs(home: Home, pack: Pack, line: Line) -> Iterator[Reason]:

@@ -89,8 +89,7 @@ def is_plain(words: str) -> bool:
 async def change(home: Home, wish: Wish, *, by: str) -> Changed | Unsure:
     """Edit the latest draft. As with every edit, the cart itself changes only on approval."""
     shown = report(home)
-    if not shown.editable:
-        raise Declined("edit.closed", status=f"status.{shown.status}")
+    shown.require_editable()
     ours = our_products(home)
     doubt: Reason | None = None
     if wish.product:
@@ -140,8 +139,7 @@ def _lines(words: str) -> list[ListLine]:
 
 
 def _held(shown: Report, product: Product) -> Decimal:
-    line = shown.pack.line(product.pid) if shown.pack else None
-    return line.quantity if line else ZERO
+    return shown.pack.quantity(product.pid) if shown.pack else ZERO
 
 
 def _target(wish: Wish, held: Decimal, amount: Decimal) -> Decimal:

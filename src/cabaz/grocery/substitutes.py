@@ -76,6 +76,12 @@ def queries(original: Product) -> list[str]:
     return list(dict.fromkeys(" ".join(words) for words in searches if words))
 
 
+def as_listed(product: Product, found: Mapping[str, Product]) -> Product:
+    """The shop's listing has the brand and the diet badges, which an order line lacks."""
+    listed = found.get(product.pid, product)
+    return listed.but(price=listed.price or product.price, image=listed.image or product.image)
+
+
 def rank(
     original: Product, quantity: Decimal, candidates: Iterable[Product], rules: Sequence[Rule] = ()
 ) -> Ranking:

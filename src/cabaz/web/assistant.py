@@ -5,17 +5,12 @@ from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
 from cabaz.app import assistant
-from cabaz.grocery.values import Value
 from cabaz.web.site import form_of, render, site_of, visitor_of
 
 
-class Asked(Value):
-    text: str
-    history: tuple[tuple[str, str], ...] = ()
-
-
 async def ask(request: Request) -> Response:
-    site, visitor, form = site_of(request), visitor_of(request), await form_of(request, Asked)
+    site, visitor = site_of(request), visitor_of(request)
+    form = await form_of(request, assistant.Asked)
     answer = await assistant.ask(
         site.home, form.text, by=visitor.name, history=form.history, language=visitor.language
     )

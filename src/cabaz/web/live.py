@@ -16,7 +16,7 @@ from starlette.routing import Route
 from cabaz.agents.state import AWAITING_APPROVAL
 from cabaz.app.control import needs_words, question_in_words
 from cabaz.app.next_list import next_list
-from cabaz.app.report import Report, latest_run_id, report
+from cabaz.app.report import RESUMABLE, Report, latest_run_id, report
 from cabaz.app.shopping import SIGN_IN_CODES
 from cabaz.grocery.review.edits import standing
 from cabaz.grocery.values import Reason
@@ -27,7 +27,6 @@ from cabaz.web.site import Site, Visitor, page, render, site_of, visitor_of
 LOOK_EVERY = 0.4
 """Seconds between looks at the journal, for what other processes have written."""
 _GOING = ("pending", "running")
-_STOPPED = ("waiting", "paused", "interrupted", "failed", "budget-exhausted")
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ class Scene:
     def stage(self) -> str:
         """The template that shows it."""
         status = self.shown.status if self.shown else None
-        if status in (*_GOING, *_STOPPED):
+        if status in RESUMABLE:
             return "progress"
         return {AWAITING_APPROVAL: "review", "approved": "hand_off"}.get(status or "", "start")
 

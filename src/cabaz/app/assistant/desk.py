@@ -32,13 +32,11 @@ class Desk:
         self, home: Home, by: str, voice: Voice, seen: dict[str, Product] | None = None
     ) -> None:
         shown = report(home)
-        if not shown.pack:
-            raise Declined("run.no_pack", status=f"status.{shown.status}")
-        self.home, self.by, self.shown, self.before = home, by, shown, shown.pack
+        self.home, self.by, self.shown, self.before = home, by, shown, shown.require_pack()
         self.voice, self.rules = voice, home.memory.rules()
         self.seen = {} if seen is None else seen
         self.staged: list[Staged] = []
-        self._drafted = review_of(home, shown.run_id).pack or shown.pack
+        self._drafted = review_of(home, shown.run_id).pack or self.before
         self._lock = AsyncExitStack()
         self._shop: Shop | None = None
 
@@ -96,8 +94,7 @@ class Desk:
 
     def stage(self, *edits: Staged) -> None:
         """All of them or, if a rule or the budget objects to the draft that results, none."""
-        if not self.shown.editable:
-            raise Declined("edit.closed", status=f"status.{self.shown.status}")
+        self.shown.require_editable()
         if len(self.staged) + len(edits) > MOST_STAGED:
             raise Declined("assistant.too_many", most=MOST_STAGED)
         after = self._with([*self.staged, *edits])
@@ -132,7 +129,7 @@ class Desk:
         return reviewed(self._drafted, [*self.shown.edits, *staged])
 
     def _check_rules(self, after: Pack) -> None:
-        added = [line for line in after.wanted if line.quantity > _held(self.before, line.pid)]
+        added = [line for line in after.wanted if line.quantity > self.before.quantity(line.pid)]
         missing = {choice.subject for choice in after.choices_of("substitute")}
         missing |= {line.pid for line in after.lines if line.edited_by == self.by}
         gone = [line for line in after.lines if line.pid in missing and not line.quantity]
@@ -148,15 +145,10 @@ class Desk:
 
 def changes(before: Pack, after: Pack) -> Iterator[Reason]:
     for line in before.with_lines(after.lines).lines:
-        was, now = _held(before, line.pid), _held(after, line.pid)
+        was, now = before.quantity(line.pid), after.quantity(line.pid)
         if was != now:
             name, unit = line.product.name, " kg" if line.product.weighed else ""
             yield reason("assistant.changed", name=name, was=was, now=now, unit=unit)
-
-
-def _held(pack: Pack, pid: str) -> Decimal:
-    line = pack.line(pid)
-    return line.quantity if line else ZERO
 
 
 def _subject(edit: Staged) -> str:

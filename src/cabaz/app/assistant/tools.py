@@ -20,7 +20,7 @@ from cabaz.grocery.diet import objection
 from cabaz.grocery.lists import ListLine, quantity_for, search_query
 from cabaz.grocery.products import Product
 from cabaz.grocery.review.pack import ZERO, Choice
-from cabaz.grocery.substitutes import Offer, queries, rank
+from cabaz.grocery.substitutes import Offer, as_listed, queries, rank
 from cabaz.grocery.traits import is_store_brand
 from cabaz.grocery.values import BadInput, Declined, Value
 from cabaz.runtime import Context, Failure, tool
@@ -205,9 +205,7 @@ async def _search(desk: Desk, query: str) -> list[Product]:
 
 def _offers(desk: Desk, pid: str, candidates: list[Product]) -> tuple[Offer, ...]:
     line = desk.line(pid)
-    # The shop's listing has the brand and the diet badges, which an order line lacks.
-    original = desk.seen.get(pid, line.product)
-    original = original.but(price=original.price or line.product.price)
+    original = as_listed(line.product, desk.seen)
     return rank(original, line.quantity or line.usual, candidates, desk.rules).offers
 
 

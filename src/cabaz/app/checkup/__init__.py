@@ -14,7 +14,7 @@ from cabaz.app.settings import Settings, private_folder
 from cabaz.auchan.endpoints import Site
 from cabaz.auchan.launch import choose_program, has_screen
 from cabaz.auchan.selectors import Selectors
-from cabaz.grocery.values import BadInput, Declined, reason
+from cabaz.grocery.values import BadInput, reason
 from cabaz.runtime import Failure
 
 
@@ -28,7 +28,7 @@ async def examine(
     try:
         async with opened() as home, home.at_the_shop("doctor.doing"):
             findings += await ShopCheckup(home).run(write=write)
-    except (BadInput, Declined, Failure) as error:
+    except (BadInput, Failure) as error:
         findings.append(failed("shop", error))
     return findings
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from cabaz.auchan.pages import Unreadable
-from cabaz.grocery.values import BadInput, Declined, Reason, reason
+from cabaz.grocery.values import BadInput, Reason, reason
 from cabaz.messages import Voice
 from cabaz.runtime import Failure
 
@@ -43,7 +43,7 @@ def skipped(check: str, why: Reason) -> Finding:
     return Finding(check, "skipped", (why,))
 
 
-def failed(check: str, error: Failure | BadInput | Declined, *more: Reason) -> Finding:
+def failed(check: str, error: Failure | BadInput, *more: Reason) -> Finding:
     if not isinstance(error, Failure):
         return Finding(check, "failed", (error.reason, *more))
     # Everywhere else, the next step after these is to come here.

@@ -48,6 +48,11 @@ class ShoppingList(Value):
     lost_ticks: bool = False
     """So long, and so bare of tick marks, that a person must say which lines are current."""
 
+    @property
+    def open_lines(self) -> list[ListLine]:
+        """Those that name something, and are not ticked off."""
+        return [line for line in self.lines if line.item and not line.ticked]
+
     def as_written(self) -> list[dict[str, Any]]:
         """One entry for each line of the file. The further things on a line are its `also`."""
         entries: list[dict[str, Any]] = []

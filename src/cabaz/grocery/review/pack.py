@@ -148,6 +148,10 @@ class Pack(Value):
     def line(self, pid: str) -> Line | None:
         return next((line for line in self.lines if line.pid == pid), None)
 
+    def quantity(self, pid: str) -> Decimal:
+        line = self.line(pid)
+        return line.quantity if line else ZERO
+
     def choice(self, key: str) -> Choice | None:
         return next((choice for choice in self.choices if choice.key == key), None)
 

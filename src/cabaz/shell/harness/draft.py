@@ -7,7 +7,7 @@ from cabaz.app.report import latest_run_id, report
 from cabaz.app.rules import add_rule, in_words
 from cabaz.app.why import why
 from cabaz.grocery.english import in_shop_words
-from cabaz.grocery.lists import ListLine, ShoppingList, parse_list
+from cabaz.grocery.lists import ShoppingList, parse_list
 from cabaz.grocery.lists.amounts import is_amount
 from cabaz.grocery.review.edits import Why
 from cabaz.grocery.values import BadInput, Declined, reason
@@ -81,10 +81,8 @@ async def decide(turn: Turn, _: str) -> None:
 
 
 async def total(turn: Turn, _: str = "") -> None:
-    shown = report(turn.home)
-    if not shown.pack:
-        raise Declined("run.no_pack", status=f"status.{shown.status}")
-    turn.say("shell.total", lines=len(shown.pack.wanted), total=shown.pack.total)
+    pack = report(turn.home).require_pack()
+    turn.say("shell.total", lines=len(pack.wanted), total=pack.total)
 
 
 async def explain(turn: Turn, words: str) -> None:
@@ -108,30 +106,26 @@ async def show_list(turn: Turn, words: str) -> None:
     if not (kept := next_list.next_list(turn.home)):
         turn.say("shell.no_list")
         return
-    turn.emit(Listed([("·" if x.quantity != 0 else "✗", x.text.strip()) for x in _open(kept)]))
-    turn.say("shell.list_kept", lines=len(_open(kept)))
+    turn.emit(Listed([("·" if x.quantity != 0 else "✗", x.text.strip()) for x in kept.open_lines]))
+    turn.say("shell.list_kept", lines=len(kept.open_lines))
 
 
 async def paste(turn: Turn, text: str) -> None:
     pasted, turn.session.last_wish = parse_list(text), None
     if (kept := next_list.next_list(turn.home)) and not pasted.lost_ticks:
-        if await turn.confirm("shell.replace_list", lines=len(_open(kept))):
+        if await turn.confirm("shell.replace_list", lines=len(kept.open_lines)):
             _replace_list(turn, pasted)
         else:
             next_list.note_down(turn.home, pasted.lines)
     else:
         _replace_list(turn, pasted)
-    turn.say("shell.list_kept", lines=len(_open(next_list.next_list(turn.home) or pasted)))
+    turn.say("shell.list_kept", lines=len((next_list.next_list(turn.home) or pasted).open_lines))
     if await turn.confirm("shell.run_now"):
         await runs.run(turn, "")
 
 
 def has_draft(turn: Turn) -> bool:
     return bool(latest_run_id(turn.home)) and report(turn.home).editable
-
-
-def _open(shopping_list: ShoppingList) -> list[ListLine]:
-    return [line for line in shopping_list.lines if line.item and not line.ticked]
 
 
 def _replace_list(turn: Turn, shopping_list: ShoppingList) -> None:

@@ -14,7 +14,6 @@ from cabaz.shell.events import Listed, Reported
 from cabaz.shell.harness.turn import BY, Turn
 from cabaz.shell.state import Question
 
-_POLL_SECONDS = 0.05
 _CANCEL_PATIENCE = 10
 
 
@@ -34,11 +33,7 @@ async def run(turn: Turn, words: str) -> None:
     )
     refuse_if_busy(turn)
     if wanted:
-        turn.say(
-            "shell.with_list",
-            "hint",
-            lines=sum(bool(x.item) and not x.ticked for x in wanted.lines),
-        )
+        turn.say("shell.with_list", "hint", lines=len(wanted.open_lines))
     if "background" in said:
         turn.session.state.send_to_background()
     turn.session.last_wish = None
@@ -107,11 +102,7 @@ async def cancel(turn: Turn, run_id: str) -> None:
     if not at_work or at_work.status not in UNFINISHED:
         turn.say("shell.nothing_to_cancel")
         return
-    stopping = control.cancel(home, at_work.id, by=BY)
-    for _ in range(int(_CANCEL_PATIENCE / _POLL_SECONDS)):
-        if not (stopping := home.runtime.get(stopping.id)).driven:
-            break
-        await asyncio.sleep(_POLL_SECONDS)
+    stopping = await control.halted(home, control.cancel(home, at_work.id, by=BY), _CANCEL_PATIENCE)
     turn.say("show.status", run=stopping.id, status=f"status.{stopping.status}")
 
 

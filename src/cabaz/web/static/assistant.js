@@ -1,14 +1,10 @@
 // The assistant's box. It does not queue with taps, since a model may take a minute.
 
-import { fieldsAround, post } from "./base.js";
+import { fieldsAround, note, post } from "./base.js";
 import { parse } from "./parts.js";
 
 const REMEMBERED = 6;
 const history = [];
-
-function note(text) {
-  return Object.assign(document.createElement("p"), { className: "note", textContent: text });
-}
 
 document.addEventListener("submit", async (event) => {
   const form = event.target;

@@ -21,6 +21,10 @@ export function toast(...content) {
   toastTimer = setTimeout(() => toaster.replaceChildren(), 7000);
 }
 
+export function note(text) {
+  return Object.assign(document.createElement("p"), { className: "note", textContent: text });
+}
+
 export async function post(action, fields) {
   try {
     const headers = { "Content-Type": "application/json" };

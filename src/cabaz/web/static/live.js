@@ -1,6 +1,6 @@
 // The main page: follows the server's changes, and adds what only the review has.
 
-import { debounced, fieldsAround, post, toast } from "./base.js";
+import { debounced, fieldsAround, note, post, toast } from "./base.js";
 import { applyParts, parse } from "./parts.js";
 
 const live = document.getElementById("live");
@@ -63,10 +63,6 @@ async function search(where) {
   if (where === "shop") place.replaceChildren(note($("#search").dataset.searching));
   const reply = await post("search", { ...fieldsAround(place), words, where });
   if (turn === searches[where]) place.replaceChildren(reply.ok ? parse(reply.text) : note(reply.text));
-}
-
-function note(text) {
-  return Object.assign(document.createElement("p"), { className: "note", textContent: text });
 }
 
 const searchOurs = debounced(() => search("ours"), 80);
