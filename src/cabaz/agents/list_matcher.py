@@ -10,6 +10,7 @@ from cabaz.agents.history import amount_of, known_product, product_of
 from cabaz.agents.state import Shopping
 from cabaz.agents.stock_pruner import as_line
 from cabaz.grocery.forecast import Forecast, Prediction
+from cabaz.grocery.language.marks import read_marks
 from cabaz.grocery.lists import (
     ListLine,
     Match,
@@ -19,7 +20,6 @@ from cabaz.grocery.lists import (
     quantity_for,
     search_query,
 )
-from cabaz.grocery.lists.marks import read_marks
 from cabaz.grocery.products import Product
 from cabaz.grocery.review.choices import keep_or_drop
 from cabaz.grocery.review.pack import Choice, Line, ListEntry, Option

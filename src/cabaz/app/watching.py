@@ -7,7 +7,7 @@ from cabaz.agents.lookout import Wanted, look_at_slots, look_at_stock, lookout
 from cabaz.app.home import Home
 from cabaz.app.products import our_products, search_ours
 from cabaz.app.report import latest_run_id, report
-from cabaz.grocery.english import in_shop_words
+from cabaz.grocery.language.english import in_shop_words
 from cabaz.grocery.review.pack import Option
 from cabaz.grocery.slots import rank_slots, read_preference
 from cabaz.grocery.text import fold

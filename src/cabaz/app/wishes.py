@@ -10,7 +10,9 @@ from cabaz.app.home import Home
 from cabaz.app.products import our_products, search_ours, search_shop
 from cabaz.app.report import Report, report
 from cabaz.grocery.diet import objection
-from cabaz.grocery.english import in_shop_words, with_shop_amount
+from cabaz.grocery.language.amounts import is_amount
+from cabaz.grocery.language.english import in_shop_words, with_shop_amount
+from cabaz.grocery.language.words import starts_with_product
 from cabaz.grocery.lists import (
     ListLine,
     ShoppingList,
@@ -20,8 +22,6 @@ from cabaz.grocery.lists import (
     quantity_for,
     search_query,
 )
-from cabaz.grocery.lists.amounts import is_amount
-from cabaz.grocery.lists.words import starts_with_product
 from cabaz.grocery.products import Product
 from cabaz.grocery.review.edits import Why
 from cabaz.grocery.review.pack import ZERO, Option

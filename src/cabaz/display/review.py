@@ -10,7 +10,7 @@ from cabaz.agents.state import AWAITING_APPROVAL
 from cabaz.app.control import question_in_words
 from cabaz.app.report import Report
 from cabaz.display.rows import Row, Rows
-from cabaz.grocery.lists.marks import read_marks
+from cabaz.grocery.language.marks import read_marks
 from cabaz.grocery.products import Product
 from cabaz.grocery.review.pack import Choice, Line, ListEntry, Pack
 from cabaz.grocery.values import Reason

@@ -4,10 +4,10 @@ import json
 import re
 from pathlib import Path
 
+from cabaz.grocery.language.amounts import is_amount
+from cabaz.grocery.language.lists import MAX_LINE_LENGTH, check_size, too_many_open
+from cabaz.grocery.language.words import starts_with_product
 from cabaz.grocery.lists import ListLine, ShoppingList, parse_line, parse_list
-from cabaz.grocery.lists.amounts import is_amount
-from cabaz.grocery.lists.parsing import MAX_LINE_LENGTH, check_size, too_many_open
-from cabaz.grocery.lists.words import starts_with_product
 from cabaz.grocery.text import fold
 from cabaz.grocery.values import BadInput
 from cabaz.grocery.vocabulary import vocabulary

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from decimal import Decimal
 
-from cabaz.grocery.lists.marks import read_marks
+from cabaz.grocery.language.marks import read_marks
 from cabaz.grocery.products import Product
 from cabaz.grocery.review.edits import Edit, Pick, SetAmount, TakeBack
 from cabaz.grocery.review.pack import ListEntry, Pack

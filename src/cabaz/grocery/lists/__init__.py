@@ -1,7 +1,7 @@
 """The shopping list: from lines as people write them to products and quantities."""
 
+from cabaz.grocery.language.lists import ListLine, ShoppingList, parse_line, parse_list
 from cabaz.grocery.lists.matching import Match, match, names, search_query
-from cabaz.grocery.lists.parsing import ListLine, ShoppingList, parse_line, parse_list
 from cabaz.grocery.lists.quantities import Amount, quantity_for
 
 __all__ = [

@@ -5,9 +5,9 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from cabaz.grocery.diet import diet_labels, objection
-from cabaz.grocery.lists.naming import Fit, Name, Wish, fit, read_name, read_wish
-from cabaz.grocery.lists.parsing import ListLine
-from cabaz.grocery.lists.words import correct, join_without, lexicon, read_words, stems
+from cabaz.grocery.language.lists import ListLine
+from cabaz.grocery.language.naming import Fit, Name, Wish, fit, read_name, read_wish
+from cabaz.grocery.language.words import correct, join_without, lexicon, read_words, stems
 from cabaz.grocery.products import Product
 from cabaz.grocery.rules import Rule
 from cabaz.grocery.sizes import read_size, unit_price

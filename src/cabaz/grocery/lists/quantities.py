@@ -3,9 +3,9 @@
 from decimal import ROUND_HALF_UP, Decimal
 from math import ceil
 
-from cabaz.grocery.lists.amounts import MEASURES
-from cabaz.grocery.lists.parsing import ListLine
-from cabaz.grocery.lists.words import lexicon, read_words
+from cabaz.grocery.language.amounts import MEASURES
+from cabaz.grocery.language.lists import ListLine
+from cabaz.grocery.language.words import lexicon, read_words
 from cabaz.grocery.products import Product
 from cabaz.grocery.sizes import Size, read_size
 from cabaz.grocery.values import Reason, Value, reason

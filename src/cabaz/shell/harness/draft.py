@@ -6,9 +6,9 @@ from cabaz.app import editing, next_list, wishes
 from cabaz.app.report import latest_run_id, report
 from cabaz.app.rules import add_rule, in_words
 from cabaz.app.why import why
-from cabaz.grocery.english import in_shop_words
+from cabaz.grocery.language.amounts import is_amount
+from cabaz.grocery.language.english import in_shop_words
 from cabaz.grocery.lists import ShoppingList, parse_list
-from cabaz.grocery.lists.amounts import is_amount
 from cabaz.grocery.review.edits import Why
 from cabaz.grocery.values import BadInput, Declined, reason
 from cabaz.household.list_files import read_list

@@ -7,7 +7,13 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from cabaz.grocery.lists.words import as_the_shop_meant, correct, join_without, lexicon, read_words
+from cabaz.grocery.language.words import (
+    as_the_shop_meant,
+    correct,
+    join_without,
+    lexicon,
+    read_words,
+)
 from cabaz.grocery.products import Product
 from cabaz.grocery.sizes import Size, read_size, without_size
 

@@ -5,9 +5,9 @@ from decimal import Decimal
 from functools import cache
 from typing import Any
 
-from cabaz.grocery.lists.amounts import any_of, is_amount, shadow, split_amount
-from cabaz.grocery.lists.marks import Marked, read_marks
-from cabaz.grocery.lists.words import starts_with_product
+from cabaz.grocery.language.amounts import any_of, is_amount, shadow, split_amount
+from cabaz.grocery.language.marks import Marked, read_marks
+from cabaz.grocery.language.words import starts_with_product
 from cabaz.grocery.values import BadInput, Value
 from cabaz.grocery.vocabulary import vocabulary
 
