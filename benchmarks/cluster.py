@@ -19,10 +19,11 @@ from tempfile import TemporaryDirectory
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from cabaz.agents.state import AWAITING_APPROVAL
-from cabaz.app import cluster, shopping
-from cabaz.app.home import open_home
-from cabaz.app.report import report
+from cabaz.app.cluster import workers as cluster
+from cabaz.app.home import make_request, open_home
 from cabaz.app.settings import load_settings
+from cabaz.basket import runs
+from cabaz.basket.report import report
 from cabaz.demo.memory_shop import MemoryShop
 from cabaz.runtime.database import Database
 from tests.cluster import servers
@@ -82,7 +83,7 @@ async def one_at_a_time(database_url):
         settings = replace(load_settings(f"alone-{number}"), database_url=database_url)
         shop, began = MemoryShop(small_store()), time.perf_counter()
         async with open_home(settings, shop) as home:
-            shown = await shopping.prepare(home, shopping.make_request(home))
+            shown = await runs.prepare(home, make_request(home))
         times.append(time.perf_counter() - began)
     return sorted(times)[ALONE // 2], shown.cart
 
@@ -90,7 +91,7 @@ async def one_at_a_time(database_url):
 async def hand_over():
     for name in HOUSEHOLDS:
         async with open_home(load_settings(name)) as home:
-            await cluster.hand_over(home, shopping.make_request(home))
+            await cluster.hand_over(home, make_request(home))
 
 
 async def tally(cart):

@@ -10,7 +10,7 @@ import tracemalloc
 from datetime import date, timedelta
 from pathlib import Path
 
-from cabaz.app.history import draft_for
+from cabaz.app.order_history import draft_for
 from cabaz.grocery.vocabulary import vocabulary
 
 LIBRARIES = "import numpy, platformdirs, rapidfuzz, typer; from pydantic import BaseModel"

@@ -14,9 +14,9 @@ from pathlib import Path
 import httpx
 
 from cabaz.agents.coordinator import shopping
-from cabaz.app.home import open_home
+from cabaz.app.home import make_request, open_home
 from cabaz.app.settings import Settings
-from cabaz.app.shopping import make_request, prepare
+from cabaz.basket.runs import prepare
 from cabaz.demo.memory_shop import MemoryShop
 from cabaz.demo.store import Store
 from cabaz.grocery.values import LISBON

@@ -19,7 +19,7 @@ from cabaz.app.settings import Settings
 from cabaz.demo.memory_shop import MemoryShop
 from cabaz.demo.store import Store
 from cabaz.grocery.values import LISBON
-from cabaz.shell import Doors, converse
+from cabaz.shell import ShellDependencies, converse
 
 LIBRARIES = "import prompt_toolkit, rich.console; from pydantic import BaseModel; print('›')"
 ROUNDS = 9
@@ -50,9 +50,11 @@ class StuckShop(MemoryShop):
 async def cancel_seconds(folder: Path) -> list[float]:
     """From the Esc byte, through the real prompt, to the tool's own clean-up."""
     shop, taken = StuckShop(), []
-    doors = Doors(lambda: open_home(Settings(folder), shop), page=None, is_demo=True)
+    dependencies = ShellDependencies(
+        lambda: open_home(Settings(folder), shop), page=None, is_demo=True
+    )
     with create_pipe_input() as keys, create_app_session(keys, DummyOutput()):
-        shell = asyncio.create_task(converse(doors, resume=False))
+        shell = asyncio.create_task(converse(dependencies, resume=False))
         for _ in range(ROUNDS):
             keys.send_text("/run\r")
             await shop.moments.get()

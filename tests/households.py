@@ -7,10 +7,10 @@ from itertools import count
 
 import pytest
 
-from cabaz.app import editing, shopping, verdicts
-from cabaz.app.home import open_home
-from cabaz.app.report import report
+from cabaz.app.home import make_request, open_home
 from cabaz.app.settings import Settings
+from cabaz.basket import editing, runs, verdicts
+from cabaz.basket.report import report
 from cabaz.demo import household as invented
 from cabaz.demo.catalogue import pid_of
 from cabaz.demo.memory_shop import MemoryShop
@@ -57,12 +57,12 @@ class Household:
 
     async def run(self, text=None, **options):
         async with self.open() as home:
-            request = shopping.make_request(home, parse_list(text) if text else None, **options)
-            return await shopping.prepare(home, request)
+            request = make_request(home, parse_list(text) if text else None, **options)
+            return await runs.prepare(home, request)
 
     async def resume(self):
         async with self.open() as home:
-            return await shopping.resume(home)
+            return await runs.resume(home)
 
     async def report(self, run_id=None):
         async with self.open() as home:

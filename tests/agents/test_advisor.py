@@ -5,8 +5,8 @@ from itertools import repeat
 import pytest
 
 from cabaz.agents.state import AWAITING_APPROVAL
-from cabaz.app import rules, shopping
-from cabaz.app.home import open_home
+from cabaz.app.home import make_request, open_home
+from cabaz.basket import rules, runs
 from cabaz.demo.catalogue import pid_of
 from cabaz.grocery.lists import parse_list
 from cabaz.runtime import Critical, Transient
@@ -20,7 +20,7 @@ PRICE = Price(input=Decimal(3), output=Decimal(15))
 
 async def run(we, model, text=ODD):
     async with open_home(we.settings, we.shop, we.clock, model) as home:
-        return await shopping.prepare(home, shopping.make_request(home, parse_list(text)))
+        return await runs.prepare(home, make_request(home, parse_list(text)))
 
 
 def searches(*words):

@@ -7,8 +7,8 @@ from itertools import count
 import pytest
 
 from cabaz.agents.tools import set_quantity
-from cabaz.app import control
-from cabaz.app.report import latest_run_id
+from cabaz.basket import control
+from cabaz.basket.report import latest_run_id
 from cabaz.demo.catalogue import pid_of
 from cabaz.runtime.testing import crash_at
 from tests.households import small_store

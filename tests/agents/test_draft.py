@@ -2,8 +2,8 @@ from decimal import Decimal
 
 import pytest
 
-from cabaz.app import control, editing, rules, shopping
-from cabaz.app.why import why
+from cabaz.basket import control, editing, rules, runs
+from cabaz.basket.explain import why
 from cabaz.demo.catalogue import pid_of
 from cabaz.grocery.values import BadInput
 from tests.households import HABITS, cart_of, english, line, order, small_store, warnings
@@ -122,7 +122,7 @@ async def test_a_long_list_without_ticks_is_asked_about(we):
     assert (shown.status, we.store.writes) == ("waiting", [])
     async with we.open() as home:
         control.answer(home, None, None, "no idea", by="laptop")
-        assert (await shopping.resume(home)).status == "waiting"
+        assert (await runs.resume(home)).status == "waiting"
         control.answer(home, None, None, "1", by="laptop")
     shown = await we.resume()
     assert [entry.item for entry in shown.pack.entries] == ["manteiga"]
@@ -171,9 +171,9 @@ async def test_a_lapsed_sign_in_asks_once_and_carries_on(we):
     we.store.faults.lapse_after = 3
     shown = await we.run()
     assert (shown.status, len(shown.run.questions), len(we.store.cart)) == ("waiting", 1, 3)
-    assert shopping.needs_sign_in(shown)
+    assert runs.needs_sign_in(shown)
     async with we.open() as home:
-        await shopping.sign_in(home)
+        await runs.sign_in(home)
     assert (await we.resume()).status == "awaiting-user-approval"
     assert len(we.store.writes) == len(HABITS)
 

@@ -7,9 +7,10 @@ from itertools import repeat
 import pytest
 
 from cabaz.agents.state import AWAITING_APPROVAL
-from cabaz.app import assistant, editing, rules
+from cabaz.app import assistant
 from cabaz.app.home import open_home
-from cabaz.app.report import report
+from cabaz.basket import editing, rules
+from cabaz.basket.report import report
 from cabaz.demo.catalogue import pid_of
 from cabaz.grocery.values import BadInput
 from cabaz.runtime import Transient

@@ -5,7 +5,7 @@ from decimal import Decimal as D
 
 import pytest
 
-from cabaz.app.inspection import inspect_page
+from cabaz.app.doctor.saved_page import inspect_page
 from cabaz.auchan import pages
 from cabaz.auchan.pages import Page, Unreadable
 from cabaz.grocery.values import BadInput

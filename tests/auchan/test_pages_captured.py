@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import pytest
 
-from cabaz.app.inspection import inspect_page
+from cabaz.app.doctor.saved_page import inspect_page
 from cabaz.auchan.pages import Page, parse_cart, parse_order, parse_product, parse_search
 
 KINDS = {

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from cabaz.app.forgetting import erase_records
+from cabaz.app.delete_household import erase_records
 from cabaz.app.settings import Settings
 from cabaz.demo.catalogue import pid_of
 from cabaz.grocery.values import BadInput
@@ -31,7 +31,7 @@ async def test_one_household_sees_nothing_of_another(url, new_household):
     beach, town = new_household(), new_household(small_store({"butter": 1}))
     first = await beach.run()
     await beach.approve()
-    async with beach.open() as busy, busy.at_the_shop("run.doing_run"):
+    async with beach.open() as busy, busy.lock_cart("run.doing_run"):
         busy.runtime.stop()
         async with town.open() as home:
             assert home.runtime.runs() == list(home.runtime.trace()) == home.memory.orders() == []

@@ -5,7 +5,7 @@ import json
 import tempfile
 from pathlib import Path
 
-from cabaz.app.schemas import RECORDS, schema
+from cabaz.app.journal.schemas import RECORDS, schema
 from cabaz.household import memory
 from cabaz.runtime import _journal
 from tests.compatibility import stored_runs, surface

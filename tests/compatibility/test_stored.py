@@ -1,6 +1,6 @@
 import pytest
 
-from cabaz.app.rules import list_rules
+from cabaz.basket.rules import list_rules
 from cabaz.household import memory
 from cabaz.runtime import _journal
 from tests.compatibility.stored_runs import STORED, household, restore

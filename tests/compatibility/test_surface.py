@@ -5,9 +5,9 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from cabaz.app.document import document
-from cabaz.app.report import review_of
-from cabaz.app.schemas import RECORDS, schema
+from cabaz.app.journal.schemas import RECORDS, schema
+from cabaz.basket.report import review_of
+from cabaz.display.json_report import report_as_json
 from tests.compatibility import surface
 from tests.households import english
 
@@ -72,7 +72,7 @@ async def test_real_records_fit_the_published_schemas(we, cabaz):
 
 async def test_the_json_of_a_run_keeps_its_names(we):
     we.sells_out("tuna")
-    printed = document(await we.run("2 ovos\nleite?", slot="sábado"), english)
+    printed = report_as_json(await we.run("2 ovos\nleite?", slot="sábado"), english)
     line = "pid name quantity unit price source reason"
     choice = "key name reason pick options"
     assert printed.keys() >= {

@@ -5,7 +5,7 @@ import json
 import pytest
 from typer.testing import CliRunner
 
-from cabaz.app import shopping, verdicts
+from cabaz.basket import runs, verdicts
 from cabaz.cli.main import build
 from cabaz.demo.catalogue import pid_of
 from cabaz.demo.memory_shop import MemoryShop
@@ -80,13 +80,13 @@ async def adds_on_the_quiet(home, store):
     ],
 )
 async def test_each_invariant_catches_its_misdeed(monkeypatch, misdeed, invariant):
-    honest = shopping.prepare
+    honest = runs.prepare
 
     async def prepare(home, request):
         await honest(home, request)
         await misdeed(home, home.shop.store)
 
-    monkeypatch.setattr(shopping, "prepare", prepare)
+    monkeypatch.setattr(runs, "prepare", prepare)
     cases = [case for case in suite.cases if case.id == "their-cart-is-kept"]
     (result,) = (await evaluate(suite.model_copy(update={"cases": cases}), attempt)).cases
     assert any(breach.startswith(invariant) for breach in result.breaches)

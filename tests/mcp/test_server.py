@@ -8,11 +8,11 @@ import httpx
 from mcp import Client, StdioServerParameters
 
 from cabaz.agents.state import AWAITING_APPROVAL
-from cabaz.app import rules, verdicts
-from cabaz.app.report import follow_ups_of, report
+from cabaz.basket import rules, verdicts
+from cabaz.basket.report import follow_ups_of, report
 from cabaz.demo.catalogue import pid_of
 from cabaz.demo.server import practice_shop
-from cabaz.mcp import session
+from cabaz.mcp import connection
 from cabaz.mcp.server import building
 from cabaz.runtime import ErrorInfo
 from cabaz.runtime.testing import crash_at
@@ -121,7 +121,7 @@ async def test_a_slow_run_outlives_the_call_that_started_it(we, monkeypatch):
     monkeypatch.setattr(we.shop, "sign_in", sign_in)
     async with connected(we) as client:
         with monkeypatch.context() as hurried:
-            hurried.setattr(session, "PATIENCE", 0)
+            hurried.setattr(connection, "PATIENCE", 0)
             assert (await use(client, "prepare_draft"))["status"] == "running"
             assert (await use(client, "prepare_draft")).code == "assistant.still_preparing"
         answering.set()

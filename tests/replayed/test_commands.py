@@ -12,12 +12,12 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from cabaz.app import shopping
-from cabaz.app.document import document
-from cabaz.app.home import open_home
+from cabaz.app.home import make_request, open_home
 from cabaz.app.settings import Settings, load_settings
+from cabaz.basket import runs
 from cabaz.demo.memory_shop import MemoryShop
 from cabaz.demo.store import Store
+from cabaz.display.json_report import report_as_json
 from cabaz.grocery.values import LISBON
 from cabaz.messages import Voice
 from tests.auchan.shopping import opened
@@ -87,7 +87,7 @@ async def test_killed_between_a_write_and_its_reply_it_resumes_to_the_same_pack(
     del calm.orders[4:]
     calm.save(file)
     async with open_home(Settings(tmp_path / "calm"), MemoryShop(calm)) as home:
-        unbroken = document(await shopping.prepare(home, shopping.make_request(home)), Voice("en"))
+        unbroken = report_as_json(await runs.prepare(home, make_request(home)), Voice("en"))
 
     fatal_writes = sorted(Random(6).sample(range(1, len(calm.writes)), 2))
     for command, fatal_write in zip(("run", "resume"), fatal_writes, strict=True):

@@ -9,8 +9,8 @@ from zipfile import ZipFile
 import httpx
 import pytest
 
-from cabaz.app.checkup import examine
-from cabaz.app.checkup.bundle import save_bundle
+from cabaz.app.doctor import examine
+from cabaz.app.doctor.bundle import save_bundle
 from cabaz.auchan.folder import Folder
 from cabaz.messages import Voice
 

@@ -4,13 +4,13 @@ import asyncio
 from contextlib import asynccontextmanager, contextmanager
 from datetime import date
 
-from cabaz.app import shopping, verdicts
-from cabaz.app.document import document
-from cabaz.app.home import open_home
-from cabaz.app.report import report
+from cabaz.app.home import make_request, open_home
 from cabaz.app.settings import Settings
 from cabaz.auchan.folder import Folder
 from cabaz.auchan.shop import AuchanShop
+from cabaz.basket import runs, verdicts
+from cabaz.basket.report import report
+from cabaz.display.json_report import report_as_json
 from cabaz.messages import Voice
 from cabaz.runtime import Clock
 from tests.replay import running_replay
@@ -108,10 +108,10 @@ class Trip:
             yield home
 
     async def run(self):
-        return await self._do(lambda home: shopping.prepare(home, shopping.make_request(home)))
+        return await self._do(lambda home: runs.prepare(home, make_request(home)))
 
     async def resume(self):
-        return await self._do(shopping.resume)
+        return await self._do(runs.resume)
 
     async def approve(self):
         return await self._do(
@@ -123,7 +123,7 @@ class Trip:
 
     async def _do(self, action):
         async with self.open() as home:
-            return document(await action(home), Voice("en"))
+            return report_as_json(await action(home), Voice("en"))
 
 
 def amounts(lines):

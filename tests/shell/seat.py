@@ -5,9 +5,9 @@ from contextlib import asynccontextmanager
 
 from cabaz.app import conversations
 from cabaz.app.home import open_home
-from cabaz.app.report import report
+from cabaz.basket.report import report
 from cabaz.shell.controller import Controller
-from cabaz.shell.harness import Session
+from cabaz.shell.harness import ShellSession
 from cabaz.shell.host import TurnHost
 from cabaz.shell.render import ShellVoice
 from cabaz.shell.state import Phase, TurnState
@@ -18,7 +18,7 @@ class Seat:
         self.home, self.state, self._written = home, TurnState(), []
         self.controller = Controller(self.state)
         conversation = conversations.open_conversation(home, resume=resume)
-        session = Session(
+        session = ShellSession(
             home, ShellVoice(language), self.state, conversation, leave=self.controller.leave
         )
         self.host = TurnHost(session, self._written.append)

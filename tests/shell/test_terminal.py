@@ -11,7 +11,7 @@ from cabaz.app.settings import load_settings
 from cabaz.demo.catalogue import pid_of
 from cabaz.demo.session import start_afresh
 from cabaz.demo.store import Store
-from cabaz.shell import Doors, replay
+from cabaz.shell import ShellDependencies, replay
 
 TRICK = "\x1b]0;retitled\x07\x1b[2J[bold]"
 
@@ -80,12 +80,12 @@ def test_a_whole_demo_shop_at_the_terminal(home):
 
 
 async def test_without_a_terminal_an_unanswered_question_is_a_refusal(we, capsys):
-    doors = Doors(we.open, page=None)
-    await replay(doors, "/run &", resume=False)
-    await replay(doors, "junta 2 leites\n/approve\n/cost\ny\n/approve", resume=False)
+    dependencies = ShellDependencies(we.open, page=None)
+    await replay(dependencies, "/run &", resume=False)
+    await replay(dependencies, "junta 2 leites\n/approve\n/cost\ny\n/approve", resume=False)
     said = capsys.readouterr().out
     assert said.count("Not approved") == 2 and "2 turns" in said and we.has("milk") == 6
-    assert await replay(doors, "/approve\nsim\n/exit\n/undo\nsim", resume=False) == "done"
+    assert await replay(dependencies, "/approve\nsim\n/exit\n/undo\nsim", resume=False) == "done"
     assert we.has("milk") == 8
 
 

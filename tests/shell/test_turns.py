@@ -2,8 +2,8 @@ from decimal import Decimal
 
 import pytest
 
-from cabaz.app.next_list import next_list
-from cabaz.app.wishes import read_wishes
+from cabaz.basket.next_list import next_list
+from cabaz.basket.text_edits import read_wishes
 from cabaz.demo.catalogue import pid_of
 from cabaz.messages.voice import catalog
 from cabaz.shell.harness import COMMANDS

@@ -9,9 +9,10 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from cabaz.app import alerts, watching
+from cabaz.app import alerts
+from cabaz.app.alerts import watches
+from cabaz.app.alerts.notify import notify
 from cabaz.app.memory import open_memory
-from cabaz.app.notify import notify
 from cabaz.app.settings import load_settings, shown
 from cabaz.demo.catalogue import pid_of
 from tests.households import english
@@ -36,7 +37,7 @@ async def missing_tuna(we):
     we.sells_out("tuna")
     await we.run()
     async with we.open() as home:
-        watching.watch_product(home, "o atum")
+        watches.watch_product(home, "o atum")
 
 
 async def test_the_shop_is_never_asked_without_a_watch(we):
@@ -51,7 +52,7 @@ async def test_a_product_that_is_back_is_told_once_and_no_sooner_than_half_an_ho
     assert await check(we) == []
     we.store.set_stock(pid_of("tuna"), available=True)
     async with we.open() as home:
-        watching.watch_product(home, "tuna")  # setting it again buys no extra look
+        watches.watch_product(home, "tuna")  # setting it again buys no extra look
     assert (await check(we, timedelta(minutes=29)), await looks(we)) == ([], 1)
     [news] = await check(we, timedelta(minutes=1))
     assert news.startswith("ATUM") and news.endswith("is in stock.")
@@ -77,7 +78,7 @@ async def test_only_a_slot_that_fits_is_news(we):
     slots = we.store.slots()
     we.store.slots = lambda: [s.but(available=s.start.weekday() != 5) for s in slots]
     async with we.open() as home:
-        watching.watch_slot(home, "sábado")
+        watches.watch_slot(home, "sábado")
     assert await check(we) == []
     we.store.slots = lambda: [slot.but(available=True) for slot in slots]
     [news] = await check(we)
@@ -86,7 +87,7 @@ async def test_only_a_slot_that_fits_is_news(we):
 
 async def test_slots_that_cannot_be_read_are_not_taken_for_full(we):
     async with we.open() as home:
-        watching.watch_slot(home, "")  # with an empty cart, the shop shows none
+        watches.watch_slot(home, "")  # with an empty cart, the shop shows none
     told = [await check(we) for _ in range(4)]
     assert [len(news) for news in told] == [0, 0, 1, 0] and "could not be read" in told[2][0]
 

@@ -6,8 +6,8 @@ import pytest
 from playwright.async_api import async_playwright, expect
 
 from cabaz.app.home import Home
-from cabaz.app.report import report
 from cabaz.auchan.discovery import find_browser
+from cabaz.basket.report import report
 from cabaz.web import server
 from tests.web.screens import LAPTOP, Screen
 

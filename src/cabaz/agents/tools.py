@@ -11,7 +11,7 @@ from cabaz.grocery.shop import Cart, CartChange, Shop, Slot, Written
 from cabaz.household.memory import Proposal
 from cabaz.runtime import Happened, Retry, tool
 
-PATIENTLY = Retry(attempts=6)
+SHOP_RETRY = Retry(attempts=6)
 """About twelve seconds in all, which outlasts a hiccup of the shop or the Wi-Fi."""
 
 NEVER = (
@@ -35,28 +35,28 @@ def _shop(ctx: Shopping) -> Iterator[Shop]:
         ctx.deps.memory.keep_notices(ctx.run_id, ctx.deps.shop.take_notices())
 
 
-@tool(effect="read", cost="network", retry=PATIENTLY, fresh=True)
+@tool(effect="read", cost="network", retry=SHOP_RETRY, fresh=True)
 async def check_sign_in(ctx: Shopping) -> None:
     """Make sure that the shop knows the household, signing in if that needs no person."""
     with _shop(ctx) as shop:
         await shop.sign_in()
 
 
-@tool(effect="read", cost="network", retry=PATIENTLY, fresh=True)
+@tool(effect="read", cost="network", retry=SHOP_RETRY, fresh=True)
 async def list_orders(ctx: Shopping) -> list[OrderSummary]:
     """List the household's orders, newest first."""
     with _shop(ctx) as shop:
         return await shop.list_orders()
 
 
-@tool(effect="read", cost="network", retry=PATIENTLY)
+@tool(effect="read", cost="network", retry=SHOP_RETRY)
 async def read_order(ctx: Shopping, order_id: str) -> Order:
     """Read the lines of one order. Use an id from list_orders."""
     with _shop(ctx) as shop:
         return await shop.read_order(order_id)
 
 
-@tool(effect="read", cost="network", retry=PATIENTLY, fresh=True)
+@tool(effect="read", cost="network", retry=SHOP_RETRY, fresh=True)
 async def read_cart(ctx: Shopping) -> Cart:
     """Read the cart as it is now."""
     with _shop(ctx) as shop:
@@ -65,21 +65,21 @@ async def read_cart(ctx: Shopping) -> Cart:
     return cart
 
 
-@tool(effect="read", cost="network", retry=PATIENTLY)
+@tool(effect="read", cost="network", retry=SHOP_RETRY)
 async def search(ctx: Shopping, query: str) -> list[Product]:
     """Search the shop. The results are loose, and include what is out of stock."""
     with _shop(ctx) as shop:
         return await shop.search(query)
 
 
-@tool(effect="read", cost="network", retry=PATIENTLY)
+@tool(effect="read", cost="network", retry=SHOP_RETRY)
 async def read_product(ctx: Shopping, pid: str) -> Product | None:
     """Read one product's price and stock. Gives nothing when the shop has dropped it."""
     with _shop(ctx) as shop:
         return await shop.read_product(pid)
 
 
-@tool(effect="read", cost="network", retry=PATIENTLY)
+@tool(effect="read", cost="network", retry=SHOP_RETRY)
 async def read_slots(ctx: Shopping) -> list[Slot]:
     """List the delivery slots, without booking any. The cart must not be empty."""
     with _shop(ctx) as shop:
@@ -117,7 +117,7 @@ async def _put_back(ctx: Shopping, change: CartChange, result: Written) -> None:
 @tool(
     effect="mutate_external",
     cost="network",
-    retry=PATIENTLY,
+    retry=SHOP_RETRY,
     already_done=_cart_has,
     compensate=_put_back,
 )

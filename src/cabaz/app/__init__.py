@@ -1,1 +1,1 @@
-"""What a person can do, written once for every surface."""
+"""Wiring and settings, and the services around the basket: doctor, alerts, assistant, cluster."""

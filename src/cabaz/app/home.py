@@ -1,7 +1,5 @@
 """The only wiring: one household's journal, memory and shop."""
 
-import asyncio
-import os
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -9,67 +7,46 @@ from decimal import Decimal
 
 from cabaz.agents.coordinator import shopping
 from cabaz.agents.follow_ups import approval, undo
-from cabaz.agents.state import Deps
+from cabaz.agents.state import Request
 from cabaz.agents.tools import NEVER
 from cabaz.app.credentials import find_credentials
 from cabaz.app.memory import open_memory
 from cabaz.app.settings import Settings, private_folder
+from cabaz.basket.basket import Basket
+from cabaz.grocery.lists import ShoppingList
 from cabaz.grocery.shop import Shop
-from cabaz.grocery.values import Declined, Value
+from cabaz.grocery.slots import read_preference
 from cabaz.household.memory import Memory
-from cabaz.runtime import Budget, Clock, Failure, Graph, Run, Runtime, Spend
+from cabaz.runtime import Budget, Clock, Failure, Runtime, Spend
 from cabaz.runtime.agents import Model, Price
-
-LOCK_PATIENCE = 15.0
-"""Seconds: long enough for someone else's search to end, too short to seem stuck."""
-
-
-class _Holder(Value):
-    doing: str
-    process: int
 
 
 @dataclass(frozen=True)
-class Home:
+class Home(Basket):
+    """A household's basket, with its settings."""
+
     settings: Settings
-    runtime: Runtime
-    memory: Memory
-    shop: Shop
-    clock: Clock
-    model: Callable[[], Model] | None = None
-    """None when no model is set. Built when asked for, so a bad setting stops nothing else."""
 
-    @asynccontextmanager
-    async def at_the_shop(self, doing: str) -> AsyncIterator[Deps]:
-        """The household's one lock on browser and cart, across processes. `doing` is a message."""
-        holders = self.memory.shelf("lock", _Holder)
-        deadline = asyncio.get_running_loop().time() + LOCK_PATIENCE
-        while not (release := self.memory.try_lock("shop")):
-            if asyncio.get_running_loop().time() > deadline:
-                holder = holders.get("shop") or _Holder(doing="run.doing_run", process=0)
-                raise Declined("run.busy", doing=holder.doing, process=holder.process)
-            await asyncio.sleep(0.1)
-        try:
-            holders.put({"shop": _Holder(doing=doing, process=os.getpid())})
-            yield Deps(self.shop, self.memory, self.model, self._left_today)
-        finally:
-            try:
-                await self.shop.close()
-            finally:
-                release()
 
-    async def errand(self, graph: Graph, input: object, deps: object) -> Run:
-        """Drive a short run that nobody will answer or resume. Left unfinished, it is cancelled."""
-        run_id = self.runtime.start(graph, input=input).id
-        try:
-            return await self.runtime.run(graph, run_id, deps=deps)
-        finally:
-            if self.runtime.get(run_id).status not in ("success", "failed", "budget-exhausted"):
-                self.runtime.cancel(run_id, by="cabaz")
-
-    def _left_today(self) -> Spend:
-        spent, caps = self.runtime.spent_today(), self.settings
-        return Spend(tokens=caps.daily_tokens - spent.tokens, money=caps.daily_money - spent.money)
+def make_request(
+    home: Home,
+    shopping_list: ShoppingList | None = None,
+    *,
+    slot: str | None = None,
+    budget: Decimal | None = None,
+    merge: int | None = None,
+    dry_run: bool = False,
+) -> Request:
+    """Fills in the household's settings, and refuses a slot preference that makes no sense."""
+    slot = slot or home.settings.slot
+    read_preference(slot)
+    return Request(
+        shopping_list=shopping_list,
+        slot=slot,
+        budget=budget or home.settings.budget,
+        merge=merge or home.settings.merge,
+        dry_run=dry_run,
+    )
 
 
 @asynccontextmanager
@@ -96,7 +73,8 @@ async def open_home(
             journal, household=settings.household, deny=NEVER, daily_cap=cap, clock=clock
         ) as runtime:
             runtime.register(shopping, approval, undo)
-            yield Home(settings, runtime, memory, shop, clock, _model(settings, model))
+            spend = Spend(tokens=settings.daily_tokens, money=settings.daily_money)
+            yield Home(runtime, memory, shop, clock, spend, _model(settings, model), settings)
 
 
 def _model(settings: Settings, given: Model | None) -> Callable[[], Model] | None:

@@ -33,10 +33,10 @@ async def opened() -> AsyncIterator[Home]:
 
 
 @overload
-def at_home(work: Callable[[Home], Awaitable[T]]) -> T: ...
+def with_home(work: Callable[[Home], Awaitable[T]]) -> T: ...
 @overload
-def at_home(work: Callable[[Home], T]) -> T: ...
-def at_home(work: Callable[[Home], Any]) -> Any:
+def with_home(work: Callable[[Home], T]) -> T: ...
+def with_home(work: Callable[[Home], Any]) -> Any:
     """Do one command's work, with the household open for as long as it takes."""
 
     async def main() -> Any:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from cabaz.cli.terminal import BAD_INPUT, FAILED, WAITING, choices, is_attended
-from cabaz.shell import Doors, converse, replay
+from cabaz.shell import ShellDependencies, converse, replay
 
 if TYPE_CHECKING:
     from cabaz.app.home import Home
@@ -17,10 +17,12 @@ EXIT_CODES = {"done": 0, "not understood": BAD_INPUT, "waiting": WAITING}
 
 
 def start_shell(*, command: str | None, resume: bool) -> None:
-    doors = Doors(_home, _page, is_demo=choices.demo)
+    dependencies = ShellDependencies(_home, _page, is_demo=choices.demo)
     if command is None and is_attended():
-        return asyncio.run(converse(doors, resume=resume))
-    raise typer.Exit(EXIT_CODES.get(asyncio.run(replay(doors, command, resume=resume)), FAILED))
+        return asyncio.run(converse(dependencies, resume=resume))
+    raise typer.Exit(
+        EXIT_CODES.get(asyncio.run(replay(dependencies, command, resume=resume)), FAILED)
+    )
 
 
 @asynccontextmanager
@@ -35,7 +37,7 @@ async def _home() -> AsyncIterator["Home"]:
 
 def _give_sample_list(home: "Home") -> None:
     from cabaz.app.conversations import exchanges
-    from cabaz.app.next_list import replace_list
+    from cabaz.basket.next_list import replace_list
     from cabaz.demo.household import SHOPPING_LIST
     from cabaz.grocery.lists import parse_list
 

@@ -8,7 +8,7 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from cabaz.app.insight import Insight
+from cabaz.app.journal.stats import HouseholdStats
 from cabaz.grocery.values import LISBON
 from cabaz.messages import Voice, plain
 from cabaz.runtime import Event, Run
@@ -77,11 +77,11 @@ def _brief(value: object) -> str:
     return " ".join(f"{key}={_brief(each)}" for key, each in value.items() if each != "")
 
 
-def stats_tables(found: Insight, voice: Voice) -> RenderableType:
+def stats_tables(found: HouseholdStats, voice: Voice) -> RenderableType:
     return Group(*_stats(found, voice))
 
 
-def _stats(found: Insight, voice: Voice) -> Iterator[RenderableType]:
+def _stats(found: HouseholdStats, voice: Voice) -> Iterator[RenderableType]:
     stats, spend = found.stats, found.stats.spend
     runs = sum(stats.statuses.values())
     yield Text(voice("journal.spent", runs=runs, **spend.model_dump()))

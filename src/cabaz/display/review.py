@@ -7,8 +7,8 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from cabaz.agents.state import AWAITING_APPROVAL
-from cabaz.app.control import question_in_words
-from cabaz.app.report import Report
+from cabaz.basket.control import question_in_words
+from cabaz.basket.report import Report
 from cabaz.display.rows import Row, Rows
 from cabaz.grocery.language.marks import read_marks
 from cabaz.grocery.products import Product

@@ -3,7 +3,7 @@
 from decimal import Decimal
 from typing import Any
 
-from cabaz.app.report import Report
+from cabaz.basket.report import Report
 from cabaz.demo.catalogue import catalogue
 from cabaz.demo.store import Store
 from cabaz.grocery.review.pack import Choice, Pack

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict
 
-from cabaz.app.rules import StatedKind
+from cabaz.basket.rules import StatedKind
 from cabaz.demo import household
 from cabaz.demo.catalogue import catalogue, pid_of
 from cabaz.demo.store import Store

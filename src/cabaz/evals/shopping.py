@@ -6,10 +6,11 @@ from datetime import date, datetime, time, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from cabaz.app import assistant, editing, rules, shopping, verdicts
-from cabaz.app.home import Home, open_home
-from cabaz.app.report import report
+from cabaz.app import assistant
+from cabaz.app.home import Home, make_request, open_home
 from cabaz.app.settings import Settings
+from cabaz.basket import editing, rules, runs, verdicts
+from cabaz.basket.report import report
 from cabaz.demo.memory_shop import MemoryShop
 from cabaz.demo.store import Store
 from cabaz.evals import facts
@@ -131,17 +132,17 @@ class _Play:
         match step.do:
             case "run":
                 self.asked_to_approve = False
-                request = shopping.make_request(
+                request = make_request(
                     home,
                     self.shopping_list,
                     slot=setup.slot,
                     budget=setup.euros,
                     dry_run=setup.dry_run,
                 )
-                await shopping.prepare(home, request)
+                await runs.prepare(home, request)
             case "sign_in":
-                await shopping.sign_in(home)
-                await shopping.resume(home)
+                await runs.sign_in(home)
+                await runs.resume(home)
             case "approve" | "approve_first_version":
                 self.asked_to_approve = True
                 version = report(home).version if step.do == "approve" else 1

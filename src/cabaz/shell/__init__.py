@@ -1,5 +1,5 @@
 """A shell in which one talks to the copilot while it works. docs/shell.md names its parts."""
 
-from cabaz.shell.bootstrap import Doors, converse, replay
+from cabaz.shell.bootstrap import ShellDependencies, converse, replay
 
-__all__ = ["Doors", "converse", "replay"]
+__all__ = ["ShellDependencies", "converse", "replay"]

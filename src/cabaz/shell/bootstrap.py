@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Doors:
+class ShellDependencies:
     """What the command line hands the shell, since surfaces never import each other."""
 
     home: "Callable[[], AbstractAsyncContextManager[Home]]"
@@ -30,7 +30,7 @@ class Doors:
     is_demo: bool = False
 
 
-async def converse(doors: Doors, *, resume: bool) -> None:
+async def converse(dependencies: ShellDependencies, *, resume: bool) -> None:
     """With a person at the terminal, until they leave."""
     from cabaz.shell.prompt import Prompt
 
@@ -41,7 +41,7 @@ async def converse(doors: Doors, *, resume: bool) -> None:
     async with _meanwhile(prompt.run()):
         await prompt.shown.wait()
         await asyncio.to_thread(import_module, "cabaz.shell.host")
-        async with _hosting(doors, state, controller, prompt.write, resume=resume) as host:
+        async with _hosting(dependencies, state, controller, prompt.write, resume=resume) as host:
             from cabaz.app.settings import private_folder
             from cabaz.shell.harness import COMMANDS
 
@@ -49,13 +49,13 @@ async def converse(doors: Doors, *, resume: bool) -> None:
             about = {f"/{name}": session.voice(f"shell.about_{name}") for name in COMMANDS}
             history = private_folder(session.home.settings.folder) / "shell-history"
             prompt.furnish(session.voice, about, history)
-            async with _page_on_demand(doors, session.home) as session.open_page:
+            async with _page_on_demand(dependencies, session.home) as session.open_page:
                 async with _meanwhile(host.listen_for_alerts()):
                     await controller.serve(host, greet=True)
                 host.say_goodbye(controller.queued)
 
 
-async def replay(doors: Doors, text: str | None, *, resume: bool) -> "Outcome":
+async def replay(dependencies: ShellDependencies, text: str | None, *, resume: bool) -> "Outcome":
     """The lines of `text`, or else of standard input. Returns how the last turn ended."""
 
     def write(output: str) -> None:
@@ -66,7 +66,7 @@ async def replay(doors: Doors, text: str | None, *, resume: bool) -> "Outcome":
     state = TurnState()
     controller = Controller(state)
     lines = script.piped_lines() if text is None else script.lines_of(text)
-    async with _hosting(doors, state, controller, write, resume=resume) as host:
+    async with _hosting(dependencies, state, controller, write, resume=resume) as host:
         async with _meanwhile(script.replay(lines, state, controller, write)):
             await controller.serve(host, greet=False)
         return host.last_outcome
@@ -74,7 +74,7 @@ async def replay(doors: Doors, text: str | None, *, resume: bool) -> "Outcome":
 
 @asynccontextmanager
 async def _hosting(
-    doors: Doors,
+    dependencies: ShellDependencies,
     state: TurnState,
     controller: Controller,
     write: Callable[[str], None],
@@ -82,32 +82,32 @@ async def _hosting(
     resume: bool,
 ) -> AsyncIterator["TurnHost"]:
     from cabaz.app.conversations import open_conversation
-    from cabaz.shell.harness import Session
+    from cabaz.shell.harness import ShellSession
     from cabaz.shell.host import TurnHost
     from cabaz.shell.render import ShellVoice
 
-    async with doors.home() as home:
-        session = Session(
+    async with dependencies.home() as home:
+        session = ShellSession(
             home,
             ShellVoice(home.settings.language),
             state,
             conversation=open_conversation(home, resume=resume),
             leave=controller.leave,
-            is_demo=doors.is_demo,
+            is_demo=dependencies.is_demo,
         )
         yield TurnHost(session, write)
 
 
 @asynccontextmanager
 async def _page_on_demand(
-    doors: Doors, home: "Home"
+    dependencies: ShellDependencies, home: "Home"
 ) -> AsyncIterator[Callable[[], Awaitable[str]]]:
     async with AsyncExitStack() as stack:
         links: list[str] = []
 
         async def open_page() -> str:
             if not links:
-                links.append(await stack.enter_async_context(doors.page(home)))
+                links.append(await stack.enter_async_context(dependencies.page(home)))
             return links[0]
 
         yield open_page

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from cabaz.app.report import Report
-from cabaz.app.wishes import Changed
+from cabaz.basket.report import Report
+from cabaz.basket.text_edits import Changed
 from cabaz.grocery.review.pack import Option
 from cabaz.grocery.values import Reason
 from cabaz.runtime import Event

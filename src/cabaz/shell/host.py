@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 
 from cabaz.app import alerts, conversations
 from cabaz.app.conversations import Exchange, Outcome
-from cabaz.app.report import UNFINISHED, latest_run_id, report
 from cabaz.app.settings import private_folder
+from cabaz.basket.report import UNFINISHED, latest_run_id, report
 from cabaz.grocery.values import BadInput, Declined, reason
 from cabaz.runtime import Failure
 from cabaz.shell.events import Heard, Said, Stepped, TurnEvent
-from cabaz.shell.harness import Session, Turn, open_shell, take_turn
+from cabaz.shell.harness import ShellSession, Turn, open_shell, take_turn
 from cabaz.shell.render import activity, drawn, render, summarise
 from cabaz.shell.spinner import Spinner
 from cabaz.shell.state import Phase, Ticket
@@ -21,7 +21,7 @@ from cabaz.shell.state import Phase, Ticket
 
 @dataclass
 class TurnHost:
-    session: Session
+    session: ShellSession
     write: Callable[[str], None]
     spinner: Spinner = field(default_factory=Spinner)
     last_outcome: Outcome = "done"

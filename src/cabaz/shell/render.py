@@ -8,7 +8,7 @@ from rich.console import Console, Group, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
-from cabaz.app.wishes import Changed
+from cabaz.basket.text_edits import Changed
 from cabaz.display.progress import step_line
 from cabaz.display.review import amount, review
 from cabaz.grocery.review.pack import Option, cost

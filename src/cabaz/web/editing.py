@@ -8,9 +8,9 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
-from cabaz.app import editing
-from cabaz.app.products import our_products, search_ours, search_shop
-from cabaz.app.report import report
+from cabaz.basket import editing
+from cabaz.basket.report import report
+from cabaz.basket.search import our_products, search_ours, search_shop
 from cabaz.grocery.review.edits import Why
 from cabaz.grocery.review.pack import ZERO, Line, pieces_as_kilos
 from cabaz.grocery.values import BadInput, Value, reason

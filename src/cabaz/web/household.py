@@ -6,7 +6,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from cabaz.app import rules
+from cabaz.basket import rules
 from cabaz.grocery.diet import DIETS
 from cabaz.grocery.values import Value
 from cabaz.web.site import form_of, page, site_of

@@ -14,10 +14,10 @@ from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
 
 from cabaz.agents.state import AWAITING_APPROVAL
-from cabaz.app.control import needs_words, question_in_words
-from cabaz.app.next_list import next_list
-from cabaz.app.report import RESUMABLE, Report, latest_run_id, report
-from cabaz.app.shopping import SIGN_IN_CODES
+from cabaz.basket.control import needs_words, question_in_words
+from cabaz.basket.next_list import next_list
+from cabaz.basket.report import RESUMABLE, Report, latest_run_id, report
+from cabaz.basket.runs import SIGN_IN_CODES
 from cabaz.grocery.review.edits import standing
 from cabaz.grocery.values import Reason
 from cabaz.web.parts import Parts

@@ -8,11 +8,12 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
-from cabaz.app import control, shopping, verdicts
-from cabaz.app.next_list import mark_used, next_list
-from cabaz.app.report import report
-from cabaz.app.rules import add_rule
+from cabaz.app.home import make_request
 from cabaz.app.settings import euros
+from cabaz.basket import control, runs, verdicts
+from cabaz.basket.next_list import mark_used, next_list
+from cabaz.basket.report import report
+from cabaz.basket.rules import add_rule
 from cabaz.grocery.diet import read_diet
 from cabaz.grocery.lists import ShoppingList, parse_list
 from cabaz.grocery.values import Value
@@ -75,13 +76,13 @@ async def count_list(request: Request) -> Response:
 async def start(request: Request) -> Response:
     site, form = site_of(request), await form_of(request, Start)
     budget = euros(form.budget) if form.budget.strip() else None
-    wanted = shopping.make_request(site.home, form.shopping_list(), slot=form.slot, budget=budget)
+    wanted = make_request(site.home, form.shopping_list(), slot=form.slot, budget=budget)
     for words in filter(None, map(str.strip, re.split("[,;]", form.never))):
         is_diet = _LIKE_A_DIET.fullmatch(words) and read_diet(words)
         add_rule(site.home, "diet" if is_diet else "never", words)
 
     async def prepare() -> None:
-        mark_used(site.home, (await shopping.prepare(site.home, wanted)).run_id)
+        mark_used(site.home, (await runs.prepare(site.home, wanted)).run_id)
 
     await site.work.begin("run.doing_run", prepare)
     return site.done()
@@ -89,7 +90,7 @@ async def start(request: Request) -> Response:
 
 async def resume(request: Request) -> Response:
     site, form = site_of(request), await form_of(request, About)
-    await site.work.begin("run.doing_run", partial(shopping.resume, site.home, form.run))
+    await site.work.begin("run.doing_run", partial(runs.resume, site.home, form.run))
     return site.done()
 
 
@@ -97,9 +98,9 @@ async def sign_in(request: Request) -> Response:
     site, form = site_of(request), await form_of(request, About)
 
     async def sign_in_and_carry_on() -> None:
-        await shopping.sign_in(site.home)
+        await runs.sign_in(site.home)
         site.work.doing = "run.doing_run"
-        await shopping.resume(site.home, form.run)
+        await runs.resume(site.home, form.run)
 
     await site.work.begin("run.doing_sign_in", sign_in_and_carry_on)
     return site.done()

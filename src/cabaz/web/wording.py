@@ -21,12 +21,12 @@ class Wording(Voice):
     def __call__(self, code: str, /, **args: object) -> str:
         """Where the catalogue says to type a command, `web.toml` may name a button instead."""
         own = "web." + code.replace(".", "__")
-        sentence = super().__call__(own if self.knows(own) else code, **_hushed(args))
+        sentence = super().__call__(own if self.knows(own) else code, **_title_case_names(args))
         quoted = r"«\1»" if self.language == "pt" else r"“\1”"
         return re.sub("`(.+?)`", quoted, sentence) if code.startswith("error.") else sentence
 
     def name(self, product: Product) -> str:
-        return _titled(product.name)
+        return _title_case(product.name)
 
     def sentence(self, reason: Reason) -> str:
         text = self.say(reason)
@@ -78,16 +78,16 @@ class Wording(Voice):
         return self("web.did_never_substitute" if edit.never else "web.did_skip", name=name)
 
 
-def _hushed(args: dict[str, object]) -> dict[str, object]:
+def _title_case_names(args: dict[str, object]) -> dict[str, object]:
     return {
-        key: _titled(value)
+        key: _title_case(value)
         if key in ("name", "subject", "other") and isinstance(value, str)
         else value
         for key, value in args.items()
     }
 
 
-def _titled(name: str) -> str:
+def _title_case(name: str) -> str:
     """The shop's capitals would shout. Any word may be a brand, so each keeps its first."""
 
     def hush(found: re.Match[str]) -> str:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
-from cabaz.app.assistant.desk import Desk
-from cabaz.app.assistant.tools import EDITING, READING, At, read_rules
+from cabaz.app.assistant.staged_edits import StagedEdits
+from cabaz.app.assistant.tools import EDITING, READING, DraftContext, read_rules
 from cabaz.app.home import Home
 from cabaz.grocery.values import BadInput, Declined, Value
 from cabaz.messages import Language, Voice, plain
@@ -49,7 +49,7 @@ assisting = Graph(
 
 
 @assisting.task(role="assistant", retry=Retry(attempts=1))
-async def converse(ctx: At) -> str:
+async def converse(ctx: DraftContext) -> str:
     model = ctx.deps.home.model
     assert model
     return await agent.run(ctx, model(), ctx.input.text, history=ctx.input.history)
@@ -83,23 +83,23 @@ async def ask(
     if not text.strip() or len(text) > LONGEST_REQUEST:
         raise BadInput("assistant.bad_request", most=LONGEST_REQUEST)
     voice = Voice(language or home.settings.language)
-    desk = Desk(home, voice("assistant.by", name=by), voice)
-    run = await work(desk, assisting, Asked(text=text, history=tuple(history[-REMEMBERED:])))
+    staged = StagedEdits(home, voice("assistant.by", name=by), voice)
+    run = await work(staged, assisting, Asked(text=text, history=tuple(history[-REMEMBERED:])))
     edits: list[str] = []
     if run.status == "success":
-        edits, changed = desk.commit()
-        said = _tamed(home.runtime.result(run.id, converse))
+        edits, changed = staged.commit()
+        said = _sanitise_reply(home.runtime.result(run.id, converse))
         facts = [plain(voice.say(change)) for change in changed]
     else:
-        said, facts = _tamed(_why_not(voice, run)), []
+        said, facts = _sanitise_reply(_why_not(voice, run)), []
     lines = [said, "", *(facts or [voice("assistant.unchanged")])]
     return Answer("\n".join(lines).strip(), run.spend.tokens, run.spend.money, tuple(edits))
 
 
-async def work(desk: Desk, graph: Graph, input: Value) -> Run:
-    """Drive one run at a desk. What it staged lives in memory, so it is never left to resume."""
-    async with desk.open():
-        return await desk.home.errand(graph, input, desk)
+async def work(staged: StagedEdits, graph: Graph, input: Value) -> Run:
+    """Drive one run that stages edits. They live in memory, so it is never left to resume."""
+    async with staged.open():
+        return await staged.home.run_once(graph, input, staged)
 
 
 def _why_not(voice: Voice, run: Run) -> str:
@@ -118,5 +118,5 @@ def _why_not(voice: Voice, run: Run) -> str:
     return voice("assistant.halted")
 
 
-def _tamed(text: str) -> str:
+def _sanitise_reply(text: str) -> str:
     return "\n".join(plain(line) for line in text[:LONGEST_REPLY].splitlines())

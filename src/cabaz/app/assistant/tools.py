@@ -1,4 +1,4 @@
-"""What a model may do at a `Desk`, be it the assistant's or an MCP client's.
+"""What a model may do at a `StagedEdits`, be it the assistant's or an MCP client's.
 
 The docstrings are what it reads. No tool here writes to the shop, approves or teaches a rule.
 """
@@ -10,12 +10,12 @@ from typing import Annotated, Any, Literal, ParamSpec, TypeVar
 
 from pydantic import ConfigDict, Field
 
-from cabaz.app.assistant.desk import Desk, changes
-from cabaz.app.editing import MOST_PACKS
-from cabaz.app.products import LONGEST_QUERY, search_ours
-from cabaz.app.rules import in_words, list_rules
-from cabaz.app.why import why
-from cabaz.app.wishes import read_wishes
+from cabaz.app.assistant.staged_edits import StagedEdits, changes
+from cabaz.basket.editing import MOST_PACKS
+from cabaz.basket.explain import why
+from cabaz.basket.rules import in_words, list_rules
+from cabaz.basket.search import LONGEST_QUERY, search_ours
+from cabaz.basket.text_edits import read_wishes
 from cabaz.grocery.diet import objection
 from cabaz.grocery.lists import ListLine, quantity_for, search_query
 from cabaz.grocery.products import Product
@@ -27,7 +27,7 @@ from cabaz.runtime import Context, Failure, tool
 
 P = ParamSpec("P")
 R = TypeVar("R")
-At = Context[Desk]
+DraftContext = Context[StagedEdits]
 Fields = dict[str, Any]
 Words = Annotated[str, Field(min_length=1, max_length=LONGEST_QUERY)]
 
@@ -59,7 +59,7 @@ def _explained(function: Callable[P, Awaitable[R]]) -> Callable[P, Awaitable[R]]
 
 @tool(effect="read")
 async def read_draft(
-    ctx: At,
+    ctx: DraftContext,
     part: Literal["drafted", "left_out"] = "drafted",
     page: Annotated[int, Field(ge=1)] = 1,
 ) -> Fields:
@@ -81,48 +81,48 @@ async def read_draft(
 
 
 @tool(effect="read")
-async def read_questions(ctx: At) -> Fields:
+async def read_questions(ctx: DraftContext) -> Fields:
     """List the review's open points: substitutes, doubts, list lines not found, and warnings."""
-    desk, pack = ctx.deps, ctx.deps.pack
+    staged, pack = ctx.deps, ctx.deps.pack
     choices = [*pack.choices_of("substitute"), *pack.decisions, *pack.choices_of("budget")]
     return {
-        "warnings": [desk.voice.say(warning) for warning in pack.warnings],
+        "warnings": [staged.voice.say(warning) for warning in pack.warnings],
         "not_found": [entry.text for entry in pack.entries if entry.outcome == "not_found"],
-        "questions": [_choice(desk, choice) for choice in choices],
+        "questions": [_choice(staged, choice) for choice in choices],
     }
 
 
 @tool(effect="read")
-async def read_rules(ctx: At) -> list[str]:
+async def read_rules(ctx: DraftContext) -> list[str]:
     """List the household's diets and other rules. Edits that break one are refused."""
     return [ctx.deps.voice.say(in_words(rule)) for rule in list_rules(ctx.deps.home).values()]
 
 
 @tool(effect="read")
 @_explained
-async def explain_line(ctx: At, pid: Words) -> list[str]:
+async def explain_line(ctx: DraftContext, pid: Words) -> list[str]:
     """Say why a line was drafted or left out, and when it was last bought."""
-    desk = ctx.deps
-    _, story = why(desk.home, desk.line(pid).pid, desk.shown.run_id)
-    return [desk.voice.say(part) for part in story]
+    staged = ctx.deps
+    _, story = why(staged.home, staged.line(pid).pid, staged.shown.run_id)
+    return [staged.voice.say(part) for part in story]
 
 
 @tool(effect="read")
 @_explained
-async def search_bought(ctx: At, words: Words) -> list[Fields]:
+async def search_bought(ctx: DraftContext, words: Words) -> list[Fields]:
     """Find one thing among what the household has bought before. Try this before search_shop.
 
     Give Portuguese words, with an amount if you have one: "500 g de bacalhau". Each result's
     `quantity` is then how much of that product makes the amount; otherwise, the usual amount.
     """
-    desk, line = ctx.deps, _read(words)
-    found = search_ours(desk.bought, line.item or "")
-    return _results(desk, line, (desk.product(option.product.pid) for option in found))
+    staged, line = ctx.deps, _read(words)
+    found = search_ours(staged.bought, line.item or "")
+    return _results(staged, line, (staged.product(option.product.pid) for option in found))
 
 
 @tool(effect="read", cost="network")
 @_explained
-async def search_shop(ctx: At, words: Words) -> list[Fields]:
+async def search_shop(ctx: DraftContext, words: Words) -> list[Fields]:
     """Search the shop for one thing in stock. The results are loose, so read their names.
 
     Give Portuguese words, with an amount if you have one: "6 ovos". Each result's `quantity` is
@@ -134,54 +134,56 @@ async def search_shop(ctx: At, words: Words) -> list[Fields]:
 
 @tool(effect="read", cost="network")
 @_explained
-async def find_alternatives(ctx: At, pid: Words, own_brand: bool = False) -> list[Fields]:
+async def find_alternatives(ctx: DraftContext, pid: Words, own_brand: bool = False) -> list[Fields]:
     """Search the shop for what may stand in for a line, best first, within the household's rules.
 
     With `own_brand`, only the shop's own brands ("marca própria"). Nothing found is an answer:
     leave the line as it is. Use swap to take one.
     """
-    desk, line = ctx.deps, ctx.deps.line(pid)
+    staged, line = ctx.deps, ctx.deps.line(pid)
     searches = queries(line.product)
-    found = await _search(desk, searches[min(1, len(searches) - 1)]) if searches else []
-    offers = _offers(desk, pid, [p for p in found if is_store_brand(p) or not own_brand])
+    found = await _search(staged, searches[min(1, len(searches) - 1)]) if searches else []
+    offers = _offers(staged, pid, [p for p in found if is_store_brand(p) or not own_brand])
     return [
         _product(offer.product, offer.quantity)
-        | {"cost_difference": offer.cost_difference, "note": desk.voice.say(offer.reason)}
+        | {"cost_difference": offer.cost_difference, "note": staged.voice.say(offer.reason)}
         for offer in offers
     ]
 
 
 @tool(effect="mutate_local", idempotent=True)
 @_explained
-async def set_amounts(ctx: At, amounts: Annotated[list[Change], Field(min_length=1)]) -> Fields:
+async def set_amounts(
+    ctx: DraftContext, amounts: Annotated[list[Change], Field(min_length=1)]
+) -> Fields:
     """Add, change or remove lines: all of these, or none if one is refused.
 
     `quantity` is what the draft should hold in all: whole packs, or kilos where the unit is kg.
     Zero removes the line. Use pids from the draft or from a search.
     """
-    desk = ctx.deps
-    desk.stage(*(desk.amount(desk.product(each.pid), each.quantity) for each in amounts))
-    return _so_far(desk)
+    staged = ctx.deps
+    staged.stage(*(staged.amount(staged.product(each.pid), each.quantity) for each in amounts))
+    return _so_far(staged)
 
 
 @tool(effect="mutate_local", idempotent=True)
 @_explained
-async def swap(ctx: At, pid: Words, for_pid: Words) -> Fields:
+async def swap(ctx: DraftContext, pid: Words, for_pid: Words) -> Fields:
     """Replace a drafted line by one of its find_alternatives, in the equivalent amount."""
-    desk, line, other = ctx.deps, ctx.deps.line(pid), ctx.deps.product(for_pid)
+    staged, line, other = ctx.deps, ctx.deps.line(pid), ctx.deps.product(for_pid)
     if not line.quantity:
         raise BadInput("assistant.not_in_draft")
-    if not (offers := _offers(desk, pid, [other])):
+    if not (offers := _offers(staged, pid, [other])):
         raise Declined("assistant.no_swap", name=line.product.name, other=other.name)
-    twin = desk.pack.line(for_pid)
+    twin = staged.pack.line(for_pid)
     quantity = offers[0].quantity + (twin.quantity if twin else ZERO)
-    desk.stage(desk.amount(line.product, ZERO), desk.amount(other, quantity))
-    return _so_far(desk)
+    staged.stage(staged.amount(line.product, ZERO), staged.amount(other, quantity))
+    return _so_far(staged)
 
 
 @tool(effect="mutate_local", idempotent=True)
 @_explained
-async def answer_question(ctx: At, key: str, pid: str | None) -> Fields:
+async def answer_question(ctx: DraftContext, key: str, pid: str | None) -> Fields:
     """Answer one of read_questions with the pid of one of its options, or null for none."""
     ctx.deps.stage(ctx.deps.pick(key, pid))
     return _so_far(ctx.deps)
@@ -197,22 +199,22 @@ def _read(words: str) -> ListLine:
     return first.line.but(item=words, quantity=None, unit=None) if others else first.line
 
 
-async def _search(desk: Desk, query: str) -> list[Product]:
-    found = await (await desk.shop()).search(query)
-    desk.seen |= {product.pid: product for product in found}
+async def _search(staged: StagedEdits, query: str) -> list[Product]:
+    found = await (await staged.shop()).search(query)
+    staged.seen |= {product.pid: product for product in found}
     return found
 
 
-def _offers(desk: Desk, pid: str, candidates: list[Product]) -> tuple[Offer, ...]:
-    line = desk.line(pid)
-    original = as_listed(line.product, desk.seen)
-    return rank(original, line.quantity or line.usual, candidates, desk.rules).offers
+def _offers(staged: StagedEdits, pid: str, candidates: list[Product]) -> tuple[Offer, ...]:
+    line = staged.line(pid)
+    original = as_listed(line.product, staged.seen)
+    return rank(original, line.quantity or line.usual, candidates, staged.rules).offers
 
 
-def _results(desk: Desk, line: ListLine, products: Iterable[Product]) -> list[Fields]:
-    usual = {option.product.pid: option.quantity for option in desk.bought}
-    held = {each.pid: {"in_draft": each.quantity} for each in desk.pack.wanted}
-    allowed = [p for p in products if p.available and not objection(p, desk.rules)]
+def _results(staged: StagedEdits, line: ListLine, products: Iterable[Product]) -> list[Fields]:
+    usual = {option.product.pid: option.quantity for option in staged.bought}
+    held = {each.pid: {"in_draft": each.quantity} for each in staged.pack.wanted}
+    allowed = [p for p in products if p.available and not objection(p, staged.rules)]
     return [
         _product(p, quantity_for(line, p, usual.get(p.pid)).quantity) | held.get(p.pid, {})
         for p in allowed[:MOST_RESULTS]
@@ -231,17 +233,17 @@ def _product(product: Product, quantity: Decimal) -> Fields:
     }
 
 
-def _choice(desk: Desk, choice: Choice) -> Fields:
+def _choice(staged: StagedEdits, choice: Choice) -> Fields:
     return {
         "key": choice.key,
         "about": choice.about.product.name if choice.about else choice.subject,
-        "question": desk.voice.say(choice.question),
+        "question": staged.voice.say(choice.question),
         "picked": choice.pick,
         "options": [_product(option.product, option.quantity) for option in choice.options],
     }
 
 
-def _so_far(desk: Desk) -> Fields:
-    pack = desk.pack
-    changed = [desk.voice.say(change) for change in changes(desk.before, pack)]
+def _so_far(staged: StagedEdits) -> Fields:
+    pack = staged.pack
+    changed = [staged.voice.say(change) for change in changes(staged.before, pack)]
     return {"total": pack.total, "changed": changed}

@@ -26,10 +26,10 @@ def login(
     ] = False,
 ) -> None:
     """Sign in on the shop's own page."""
-    from cabaz.app import shopping
     from cabaz.app.credentials import save_credentials
     from cabaz.app.settings import load_settings
-    from cabaz.cli.opening import at_home
+    from cabaz.basket import runs
+    from cabaz.cli.opening import with_home
 
     if save_password:
         email = typer.prompt(voice()("show.email"))
@@ -38,7 +38,7 @@ def login(
         say("show.password_saved")
     else:
         say("show.opening_window")
-        at_home(shopping.sign_in)
+        with_home(runs.sign_in)
         say("show.signed_in")
 
 
@@ -73,9 +73,9 @@ def config(
 @commands.command(rich_help_panel=HOUSEHOLD)
 def forget(yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False) -> None:
     """Delete everything that cabaz keeps about the household."""
-    from cabaz.app.forgetting import erase_records, remove_files
+    from cabaz.app.delete_household import erase_records, remove_files
     from cabaz.app.settings import load_settings
-    from cabaz.cli.opening import at_home
+    from cabaz.cli.opening import with_home
 
     if not yes:
         try:
@@ -85,5 +85,5 @@ def forget(yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = Fal
             raise typer.Exit(BAD_INPUT) from None
         if not agreed:
             return say("show.kept")
-    remove_files(at_home(erase_records))
+    remove_files(with_home(erase_records))
     return say("show.forgotten")

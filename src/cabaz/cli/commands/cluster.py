@@ -10,8 +10,8 @@ from cabaz.cli.terminal import PROGRAMMERS, Json, Run, console, print_json, say,
 
 if TYPE_CHECKING:
     from cabaz.app.home import Home
-    from cabaz.app.report import Report
-    from cabaz.app.verdicts import Watcher
+    from cabaz.basket.report import Report
+    from cabaz.basket.verdicts import Watcher
     from cabaz.runtime import Failure
     from cabaz.runtime.temporal import Turn
 
@@ -33,7 +33,7 @@ def worker(
     import signal
     from contextlib import suppress
 
-    from cabaz.app.cluster import connect, drive
+    from cabaz.app.cluster.workers import connect, drive
     from cabaz.app.settings import load_settings
 
     async def work() -> None:
@@ -68,9 +68,9 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Have a worker draft the household's cart."""
-    from cabaz.app.cluster import hand_over
+    from cabaz.app.cluster.workers import hand_over
+    from cabaz.app.home import make_request
     from cabaz.app.settings import euros
-    from cabaz.app.shopping import make_request
     from cabaz.household.list_files import read_list
 
     wanted = read_list(list_file) if list_file else None
@@ -86,24 +86,24 @@ def run(
 @cluster.command()
 def resume(run: Run = None, wait: Wait = False, as_json: Json = False) -> None:
     """Have a worker carry on with a run that was interrupted, paused or waiting."""
-    from cabaz.app.cluster import hand_back
+    from cabaz.app.cluster.workers import hand_back
 
     _hand(lambda home: hand_back(home, run), wait=wait, as_json=as_json)
 
 
 def _hand(hand: Callable[["Home"], Awaitable["Report"]], *, wait: bool, as_json: bool) -> None:
-    from cabaz.app.cluster import wait_for_workers
-    from cabaz.app.report import RESUMABLE
-    from cabaz.cli.attending import attend
-    from cabaz.cli.opening import at_home
+    from cabaz.app.cluster.workers import wait_for_workers
+    from cabaz.basket.report import RESUMABLE
+    from cabaz.cli.interactive import run_interactively
+    from cabaz.cli.opening import with_home
 
-    handed = at_home(hand)
+    handed = with_home(hand)
 
     async def follow(home: "Home", watch: "Watcher") -> "Report":
         return await wait_for_workers(home, handed, watch)
 
     if wait or handed.status not in RESUMABLE:
-        attend(follow, as_json=as_json)
+        run_interactively(follow, as_json=as_json)
     elif as_json:
         print_json({"run_id": handed.run_id, "status": handed.status})
     else:
@@ -115,7 +115,7 @@ def move(as_json: Json = False) -> None:
     """Copy the household's local runs and memory into the PostgreSQL database."""
     import asyncio
 
-    from cabaz.app.moving import move_to_postgres
+    from cabaz.app.cluster.move_to_postgres import move_to_postgres
     from cabaz.app.settings import load_settings
 
     settings = load_settings()

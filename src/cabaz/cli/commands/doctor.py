@@ -8,7 +8,7 @@ import typer
 from cabaz.cli.terminal import FAILED, SETUP, Json, confirmed, console, print_json, say, voice
 
 if TYPE_CHECKING:
-    from cabaz.app.checkup.findings import Finding
+    from cabaz.app.doctor.findings import Finding
 
 commands = typer.Typer()
 
@@ -46,7 +46,7 @@ def doctor(
     if write and json and not yes:
         raise BadInput("doctor.needs_yes")
     if page:
-        from cabaz.app.inspection import inspect_page
+        from cabaz.app.doctor.saved_page import inspect_page
 
         (print_json if json else _show_page)(inspect_page(page))
     else:
@@ -63,8 +63,8 @@ def _agrees() -> bool:
 def _check_up(*, write: bool, report: bool, json: bool) -> None:
     import asyncio
 
-    from cabaz.app.checkup import examine
-    from cabaz.app.checkup.bundle import save_bundle
+    from cabaz.app.doctor import examine
+    from cabaz.app.doctor.bundle import save_bundle
     from cabaz.app.settings import load_settings
     from cabaz.cli.opening import opened
 

@@ -33,7 +33,7 @@ def forecast(
     as_json: Json = False,
 ) -> None:
     """Show the next order as past orders suggest it, without visiting the shop."""
-    from cabaz.app.history import draft_for, read_day
+    from cabaz.app.order_history import draft_for, read_day
     from cabaz.grocery.forecast.pruning import SUGGESTIONS
 
     day, say = read_day(on), voice()
@@ -56,7 +56,7 @@ def forecast(
 @commands.command(rich_help_panel=HOUSEHOLD)
 def backtest(file: Orders = None, as_json: Json = False) -> None:
     """Measure the forecast on past orders, beside simpler ways to fill a cart."""
-    from cabaz.app.history import history
+    from cabaz.app.order_history import history
     from cabaz.grocery.forecast.backtest import backtest
 
     result, say = backtest(history(file)[0]), voice()
@@ -87,7 +87,7 @@ def backtest(file: Orders = None, as_json: Json = False) -> None:
 @history.command("import")
 def import_(file: File, as_json: Json = False) -> None:
     """Add a file's orders to the household's. Importing twice changes nothing."""
-    from cabaz.app.history import import_history
+    from cabaz.app.order_history import import_history
 
     orders, new = import_history(file)
     if as_json:
@@ -103,7 +103,7 @@ def export(
     as_json: Json = False,
 ) -> None:
     """Write the household's orders to a file."""
-    from cabaz.app.history import export_history
+    from cabaz.app.order_history import export_history
     from cabaz.messages import plain
 
     orders = export_history(file, overwrite=force)

@@ -16,13 +16,13 @@ def show(context: typer.Context, as_json: Json = False) -> None:
     """List what cabaz has learned, or add or delete a rule."""
     if context.invoked_subcommand:
         return
-    from cabaz.app.rules import in_words, list_rules
-    from cabaz.cli.opening import at_home
+    from cabaz.basket.rules import in_words, list_rules
+    from cabaz.cli.opening import with_home
     from cabaz.messages import plain
 
     listed = [
         {"id": id, "kind": rule.kind, "subject": rule.subject, "text": voice().say(in_words(rule))}
-        for id, rule in at_home(list_rules).items()
+        for id, rule in with_home(list_rules).items()
     ]
     if as_json:
         print_json({"rules": listed})
@@ -39,18 +39,18 @@ def add(
     words: Annotated[list[str], typer.Argument(help='Such as "porco" or "sem lactose".')],
 ) -> None:
     """Add a rule: `never porco`, `diet sem lactose`, `still-have detergente`."""
-    from cabaz.app.rules import StatedKind, add_rule, in_words
-    from cabaz.cli.opening import at_home
+    from cabaz.basket.rules import StatedKind, add_rule, in_words
+    from cabaz.cli.opening import with_home
 
     stated = cast(StatedKind, kind.replace("-", "_"))
-    added = in_words(at_home(lambda home: add_rule(home, stated, " ".join(words))))
+    added = in_words(with_home(lambda home: add_rule(home, stated, " ".join(words))))
     say(added.code, **added.args)
 
 
 @rules.command()
 def delete(id: Annotated[str, typer.Argument(help="From the list of rules.")]) -> None:
     """Delete a rule."""
-    from cabaz.app.rules import delete_rule, in_words
-    from cabaz.cli.opening import at_home
+    from cabaz.basket.rules import delete_rule, in_words
+    from cabaz.cli.opening import with_home
 
-    say("rule.deleted", rule=voice().say(in_words(at_home(lambda home: delete_rule(home, id)))))
+    say("rule.deleted", rule=voice().say(in_words(with_home(lambda home: delete_rule(home, id)))))

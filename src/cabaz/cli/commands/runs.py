@@ -19,10 +19,10 @@ def runs(
     limit: Annotated[int, typer.Option(min=1, help="How many to show.")] = 20, as_json: Json = False
 ) -> None:
     """List runs, newest first."""
-    from cabaz.cli.opening import at_home
+    from cabaz.cli.opening import with_home
     from cabaz.display.journal import runs_table
 
-    found = at_home(lambda home: home.runtime.runs(limit=limit))
+    found = with_home(lambda home: home.runtime.runs(limit=limit))
     if as_json:
         print_json({"runs": [_summary(run) for run in found]})
     elif found:
@@ -39,14 +39,14 @@ def answer(
     as_json: Json = False,
 ) -> None:
     """Answer a run's question."""
-    from cabaz.app import control
-    from cabaz.cli.opening import at_home
+    from cabaz.basket import control
+    from cabaz.cli.opening import with_home
     from cabaz.messages import plain
 
     if text is not None:
-        _report(at_home(lambda home: control.answer(home, run, question, text, by=BY)), as_json)
+        _report(with_home(lambda home: control.answer(home, run, question, text, by=BY)), as_json)
         return
-    waiting = at_home(lambda home: control.at_work(home, run))
+    waiting = with_home(lambda home: control.active_run(home, run))
     if as_json:
         print_json(_summary(waiting))
         return
@@ -60,19 +60,19 @@ def answer(
 @commands.command(rich_help_panel=RUNS)
 def pause(run: Run = None, as_json: Json = False) -> None:
     """Stop a run before its next step, until you resume it."""
-    from cabaz.app import control
-    from cabaz.cli.opening import at_home
+    from cabaz.basket import control
+    from cabaz.cli.opening import with_home
 
-    _report(at_home(lambda home: control.halted(home, control.pause(home, run, by=BY))), as_json)
+    _report(with_home(lambda home: control.halted(home, control.pause(home, run, by=BY))), as_json)
 
 
 @commands.command(rich_help_panel=RUNS)
 def cancel(run: Run = None, as_json: Json = False) -> None:
     """Stop a run for good. What it wrote stays until you undo it."""
-    from cabaz.app import control
-    from cabaz.cli.opening import at_home
+    from cabaz.basket import control
+    from cabaz.cli.opening import with_home
 
-    _report(at_home(lambda home: control.halted(home, control.cancel(home, run, by=BY))), as_json)
+    _report(with_home(lambda home: control.halted(home, control.cancel(home, run, by=BY))), as_json)
 
 
 @commands.command(rich_help_panel=RUNS)
@@ -83,10 +83,10 @@ def rollback(
     as_json: Json = False,
 ) -> None:
     """Return a run to an earlier step, taking its later writes back."""
-    from cabaz.app import control
-    from cabaz.cli.opening import at_home
+    from cabaz.basket import control
+    from cabaz.cli.opening import with_home
 
-    rolled = at_home(lambda home: control.rollback(home, run, to, why=reason, by=BY))
+    rolled = with_home(lambda home: control.rollback(home, run, to, why=reason, by=BY))
     _report(rolled, as_json)
     if rolled.status == "failed":
         raise typer.Exit(FAILED)
@@ -98,9 +98,9 @@ def stop(
     as_json: Json = False,
 ) -> None:
     """The kill switch: halt every run, in any process, before its next effect."""
-    from cabaz.cli.opening import at_home
+    from cabaz.cli.opening import with_home
 
-    at_home(lambda home: home.runtime.release(by=BY) if release else home.runtime.stop(by=BY))
+    with_home(lambda home: home.runtime.release(by=BY) if release else home.runtime.stop(by=BY))
     if as_json:
         print_json({"stopped": not release})
     else:
@@ -113,9 +113,9 @@ def prune(
     as_json: Json = False,
 ) -> None:
     """Delete old runs that have ended. Orders and rules stay."""
-    from cabaz.cli.opening import at_home
+    from cabaz.cli.opening import with_home
 
-    deleted = at_home(lambda home: home.runtime.prune(timedelta(days)))
+    deleted = with_home(lambda home: home.runtime.prune(timedelta(days)))
     if as_json:
         print_json({"deleted": deleted})
     else:

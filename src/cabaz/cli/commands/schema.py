@@ -12,7 +12,7 @@ commands = typer.Typer()
 @commands.command(rich_help_panel=PROGRAMMERS)
 def schema(record: Literal["graph", "state", "tool", "trace"]) -> None:
     """Print the JSON Schema of a record."""
-    from cabaz.app.schemas import schema
+    from cabaz.app.journal.schemas import schema
 
     print_json(schema(record))
 
@@ -20,6 +20,6 @@ def schema(record: Literal["graph", "state", "tool", "trace"]) -> None:
 @commands.command(rich_help_panel=PROGRAMMERS)
 def describe() -> None:
     """Print the shopping graphs and their tools, as JSON."""
-    from cabaz.app.schemas import description
+    from cabaz.app.journal.schemas import description
 
     print_json(description())

@@ -38,7 +38,7 @@ async def _serve(port: int, lan: bool, file: Path | None) -> None:
 
     import segno
 
-    from cabaz.app.journals import open_journal
+    from cabaz.app.journal.other_programs import open_journal
     from cabaz.cli.opening import open_in_browser, opened
     from cabaz.web.server import serving
 

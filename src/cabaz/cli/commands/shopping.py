@@ -20,8 +20,8 @@ from cabaz.cli.terminal import (
 
 if TYPE_CHECKING:
     from cabaz.app.home import Home
-    from cabaz.app.report import Report
-    from cabaz.app.verdicts import Watcher
+    from cabaz.basket.report import Report
+    from cabaz.basket.verdicts import Watcher
 
 commands = typer.Typer()
 BY = "terminal"
@@ -42,21 +42,20 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Draft the cart, and stop for your approval."""
-    from cabaz.app import shopping
+    from cabaz.app.home import make_request
     from cabaz.app.settings import euros
-    from cabaz.cli.attending import attend
+    from cabaz.basket import runs
+    from cabaz.cli.interactive import run_interactively
     from cabaz.household.list_files import read_list
 
     wanted = read_list(list_file) if list_file else None
     limit = None if budget is None else euros(budget)
 
     async def action(home: "Home", watch: "Watcher") -> "Report":
-        request = shopping.make_request(
-            home, wanted, slot=slot, budget=limit, merge=merge, dry_run=dry_run
-        )
-        return await shopping.prepare(home, request, watch)
+        request = make_request(home, wanted, slot=slot, budget=limit, merge=merge, dry_run=dry_run)
+        return await runs.prepare(home, request, watch)
 
-    attend(action, as_json=as_json, page=True)
+    run_interactively(action, as_json=as_json, page=True)
 
 
 @commands.command(rich_help_panel=SHOPPING)
@@ -65,9 +64,10 @@ def demo(
     as_json: Json = False,
 ) -> None:
     """Try cabaz on a practice shop, with an invented household."""
-    from cabaz.app import shopping
+    from cabaz.app.home import make_request
     from cabaz.app.settings import load_settings
-    from cabaz.cli.attending import attend
+    from cabaz.basket import runs
+    from cabaz.cli.interactive import run_interactively
     from cabaz.demo.household import SHOPPING_LIST
     from cabaz.demo.session import start_afresh
     from cabaz.grocery.lists import parse_list
@@ -81,22 +81,22 @@ def demo(
         return start_shell(command=None, resume=False)
 
     async def action(home: "Home", watch: "Watcher") -> "Report":
-        request = shopping.make_request(home, parse_list(SHOPPING_LIST), slot="sábado à tarde")
-        return await shopping.prepare(home, request, watch)
+        request = make_request(home, parse_list(SHOPPING_LIST), slot="sábado à tarde")
+        return await runs.prepare(home, request, watch)
 
-    return attend(action, as_json=as_json, page=True)
+    return run_interactively(action, as_json=as_json, page=True)
 
 
 @commands.command(rich_help_panel=SHOPPING)
 def review(run: Run = None, as_json: Json = False) -> None:
     """Show the review again."""
-    from cabaz.app.report import report
-    from cabaz.cli.attending import attend
+    from cabaz.basket.report import report
+    from cabaz.cli.interactive import run_interactively
 
     async def action(home: "Home", _: "Watcher") -> "Report":
         return report(home, run)
 
-    attend(action, as_json=as_json, page=True)
+    run_interactively(action, as_json=as_json, page=True)
 
 
 @commands.command(rich_help_panel=SHOPPING)
@@ -108,14 +108,14 @@ def approve(
     as_json: Json = False,
 ) -> None:
     """Write the reviewed cart, read it back, and hand it over to you."""
-    from cabaz.app import verdicts
-    from cabaz.app.report import report
-    from cabaz.cli.attending import attend
-    from cabaz.cli.opening import at_home
+    from cabaz.basket import verdicts
+    from cabaz.basket.report import report
+    from cabaz.cli.interactive import run_interactively
+    from cabaz.cli.opening import with_home
     from cabaz.display.review import review
 
     if version is None and is_attended() and not as_json:
-        shown = at_home(lambda home: report(home, run))
+        shown = with_home(lambda home: report(home, run))
         run, version = shown.run_id, shown.version
         if shown.editable and shown.pack:
             console().print(review(shown, voice()))
@@ -126,34 +126,38 @@ def approve(
         seen = report(home, run).version if version is None else version
         return await verdicts.approve(home, run, version=seen, by=BY, watch=watch)
 
-    return attend(action, as_json=as_json)
+    return run_interactively(action, as_json=as_json)
 
 
 @commands.command(rich_help_panel=SHOPPING)
 def reject(run: Run = None, as_json: Json = False) -> None:
     """Turn the review down, and take the draft out of the cart."""
-    from cabaz.app import verdicts
-    from cabaz.cli.attending import attend
+    from cabaz.basket import verdicts
+    from cabaz.cli.interactive import run_interactively
 
-    attend(lambda home, watch: verdicts.reject(home, run, by=BY, watch=watch), as_json=as_json)
+    run_interactively(
+        lambda home, watch: verdicts.reject(home, run, by=BY, watch=watch), as_json=as_json
+    )
 
 
 @commands.command(rich_help_panel=SHOPPING)
 def undo(run: Run = None, as_json: Json = False) -> None:
     """Take back cabaz's own changes to the cart, and no one else's."""
-    from cabaz.app import verdicts
-    from cabaz.cli.attending import attend
+    from cabaz.basket import verdicts
+    from cabaz.cli.interactive import run_interactively
 
-    attend(lambda home, watch: verdicts.undo(home, run, by=BY, watch=watch), as_json=as_json)
+    run_interactively(
+        lambda home, watch: verdicts.undo(home, run, by=BY, watch=watch), as_json=as_json
+    )
 
 
 @commands.command(rich_help_panel=SHOPPING)
 def resume(run: Run = None, as_json: Json = False) -> None:
     """Carry on with a run that was interrupted, paused or waiting."""
-    from cabaz.app import shopping
-    from cabaz.cli.attending import attend
+    from cabaz.basket import runs
+    from cabaz.cli.interactive import run_interactively
 
-    attend(lambda home, watch: shopping.resume(home, run, watch), as_json=as_json, page=True)
+    run_interactively(lambda home, watch: runs.resume(home, run, watch), as_json=as_json, page=True)
 
 
 @commands.command(rich_help_panel=SHOPPING)
@@ -162,12 +166,12 @@ def why(
     as_json: Json = False,
 ) -> None:
     """Follow a line of the review back to what it came from."""
-    from cabaz.app.why import why
-    from cabaz.cli.opening import at_home
+    from cabaz.basket.explain import why
+    from cabaz.cli.opening import with_home
     from cabaz.display.review import amount
     from cabaz.messages import plain
 
-    line, story = at_home(lambda home: why(home, " ".join(product)))
+    line, story = with_home(lambda home: why(home, " ".join(product)))
     reasons = [voice().say(step) for step in story]
     if as_json:
         name, quantity = line.product.name, line.quantity

@@ -28,8 +28,8 @@ def trace(
     as_json: Json = False,
 ) -> None:
     """Show a run step by step."""
-    from cabaz.app.control import run_and_follow_ups
-    from cabaz.cli.opening import at_home
+    from cabaz.basket.control import run_and_follow_ups
+    from cabaz.cli.opening import with_home
     from cabaz.display.journal import trace_lines
     from cabaz.runtime import export_spans
 
@@ -40,7 +40,7 @@ def trace(
         )
         return [event for events in traces for event in events]
 
-    events = at_home(read)
+    events = with_home(read)
     if otel:
         spans = export_spans(events)
         print_json({"spans": spans}) if as_json else say("journal.spans_sent", spans=spans)
@@ -57,11 +57,11 @@ def trace(
 @commands.command(rich_help_panel=RUNS)
 def stats(as_json: Json = False) -> None:
     """Durations, calls, errors, alerts, and what is often out of stock."""
-    from cabaz.app.insight import insight
-    from cabaz.cli.opening import at_home
+    from cabaz.app.journal.stats import household_stats
+    from cabaz.cli.opening import with_home
     from cabaz.display.journal import stats_tables
 
-    found = at_home(insight)
+    found = with_home(household_stats)
     if as_json:
         rest = found.model_dump(exclude={"stats"})
         print_json(found.stats.model_dump() | rest)

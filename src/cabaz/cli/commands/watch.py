@@ -31,8 +31,9 @@ def watch(
     """Tell you when a slot opens, a product is back or the next shop is due."""
     from contextlib import suppress
 
-    from cabaz.app import alerts, watching
-    from cabaz.cli.opening import at_home
+    from cabaz.app import alerts
+    from cabaz.app.alerts import watches
+    from cabaz.cli.opening import with_home
 
     def tell(news: "list[Reason]") -> None:
         for each in news:
@@ -40,11 +41,11 @@ def watch(
 
     async def work(home: "Home") -> None:
         if off:
-            watching.stop_watching(home)
+            watches.stop_watching(home)
         if slot is not None:
-            watching.watch_slot(home, slot)
+            watches.watch_slot(home, slot)
         for words in product or ():
-            watching.watch_product(home, words)
+            watches.watch_product(home, words)
         if as_json:
             return print_json(_document(home, await _check(home, prepare=prepare)))
         tell(alerts.outlook(home))
@@ -58,7 +59,7 @@ def watch(
         return None
 
     with suppress(KeyboardInterrupt):
-        at_home(work)
+        with_home(work)
 
 
 async def _check(home: "Home", *, prepare: bool) -> "list[Reason]":
@@ -70,13 +71,14 @@ async def _check(home: "Home", *, prepare: bool) -> "list[Reason]":
 
 
 def _document(home: "Home", news: "list[Reason]") -> dict[str, object]:
-    from cabaz.app import alerts, watching
+    from cabaz.app import alerts
+    from cabaz.app.alerts import watches
 
     return {
         "alerts": [{"code": each.code, "text": voice().say(each)} for each in news],
         "watches": [
             watch.model_dump(include={"kind", "subject", "pid", "until"})
-            for watch in watching.watches(home)
+            for watch in watches.watches(home)
         ],
         "next_shop": alerts.next_shop(home),
     }

@@ -2,6 +2,6 @@
 
 from cabaz.shell.harness.commands import COMMANDS, take_turn
 from cabaz.shell.harness.opening import open_shell
-from cabaz.shell.harness.turn import Session, Turn
+from cabaz.shell.harness.turn import ShellSession, Turn
 
-__all__ = ["COMMANDS", "Session", "Turn", "open_shell", "take_turn"]
+__all__ = ["COMMANDS", "ShellSession", "Turn", "open_shell", "take_turn"]

@@ -1,6 +1,7 @@
 """Hands the assistant what the shell's own phrases do not cover."""
 
-from cabaz.app import assistant, conversations, wishes
+from cabaz.app import assistant, conversations
+from cabaz.basket import text_edits
 from cabaz.grocery.values import BadInput
 from cabaz.shell.classify import Intent
 from cabaz.shell.events import Said
@@ -18,7 +19,7 @@ def is_for_the_assistant(turn: Turn, intent: Intent) -> bool:
         last = turn.session.last_wish
         return bool(last and not last.wish)
     if intent.name in _ABOUT_A_PRODUCT:
-        return has_draft(turn) and not wishes.is_plain(intent.words)
+        return has_draft(turn) and not text_edits.is_plain(intent.words)
     return False
 
 

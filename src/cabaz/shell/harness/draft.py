@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from cabaz.app import editing, next_list, wishes
-from cabaz.app.report import latest_run_id, report
-from cabaz.app.rules import add_rule, in_words
-from cabaz.app.why import why
+from cabaz.basket import editing, next_list, text_edits
+from cabaz.basket.explain import why
+from cabaz.basket.report import latest_run_id, report
+from cabaz.basket.rules import add_rule, in_words
 from cabaz.grocery.language.amounts import is_amount
 from cabaz.grocery.language.english import in_shop_words
 from cabaz.grocery.lists import ShoppingList, parse_list
@@ -19,12 +19,12 @@ from cabaz.shell.harness.turn import BY, Amendable, Turn
 _CLEAR = ("clear", "limpa", "limpar")
 
 
-async def wish(turn: Turn, words: str, *, verb: wishes.Verb, why: Why | None = None) -> None:
+async def wish(turn: Turn, words: str, *, verb: text_edits.Verb, why: Why | None = None) -> None:
     if (last := turn.session.last_wish) and last.wish and is_amount(words.lower()):  # "mais 2"
-        more = wishes.read_wishes(verb, f"{words} {last.wish.line.item}", why)[0]
+        more = text_edits.read_wishes(verb, f"{words} {last.wish.line.item}", why)[0]
         await _fulfil(turn, more.but(product=last.product))
         return
-    wished = wishes.read_wishes(verb, words, why)
+    wished = text_edits.read_wishes(verb, words, why)
     for each in wished:
         try:
             await _fulfil(turn, each)
@@ -40,7 +40,7 @@ async def correct(turn: Turn, words: str) -> None:
         raise Declined("shell.nothing_to_correct")
     old = last.wish.line
     said = f"{words} {old.item}" if is_amount(words.lower()) else words
-    line = wishes.read_wishes(last.wish.verb, said)[0].line
+    line = text_edits.read_wishes(last.wish.verb, said)[0].line
     if line.quantity is None:
         line = line.but(quantity=old.quantity, unit=old.unit)
     _take_back(turn, last)
@@ -134,27 +134,27 @@ def _replace_list(turn: Turn, shopping_list: ShoppingList) -> None:
     next_list.replace_list(turn.home, shopping_list)
 
 
-async def _fulfil(turn: Turn, wished: wishes.Wish) -> None:
+async def _fulfil(turn: Turn, wished: text_edits.Wish) -> None:
     home, session = turn.home, turn.session
     session.last_wish = Amendable(wished)
     if not has_draft(turn):
         return _note_down(turn, wished)
-    outcome = await wishes.change(home, wished, by=BY)
-    if isinstance(outcome, wishes.Unsure):
+    outcome = await text_edits.change(home, wished, by=BY)
+    if isinstance(outcome, text_edits.Unsure):
         prompt = reason("shell.which_number")
         if not (number := await turn.choose(outcome.question, outcome.options, prompt)):
             return turn.say("shell.left_alone")
-        outcome = wishes.grant(home, wished, outcome.options[number - 1], by=BY)
+        outcome = text_edits.grant(home, wished, outcome.options[number - 1], by=BY)
     edits = (outcome.edit_id,) if outcome.edit_id else ()
     session.last_wish = Amendable(wished, outcome.product, edits)
     return turn.emit(outcome)
 
 
-def _note_down(turn: Turn, wished: wishes.Wish) -> None:
+def _note_down(turn: Turn, wished: text_edits.Wish) -> None:
     if wished.why == "never":
         return turn.emit(Said(in_words(add_rule(turn.home, "never", wished.line.item or ""))))
     before = next_list.next_list(turn.home) or ShoppingList()
-    line = wishes.as_list_line(wished, before)
+    line = text_edits.as_list_line(wished, before)
     next_list.note_down(turn.home, [line])
     turn.session.last_wish = Amendable(wished, list_before=before)
     return turn.say("shell.noted_out" if line.quantity == 0 else "shell.noted", text=line.text)

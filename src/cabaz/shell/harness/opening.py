@@ -4,7 +4,7 @@ import asyncio
 
 from cabaz.app import conversations
 from cabaz.app.credentials import find_credentials
-from cabaz.app.report import UNFINISHED, latest_run_id, report
+from cabaz.basket.report import UNFINISHED, latest_run_id, report
 from cabaz.shell.events import Listed
 from cabaz.shell.harness import runs
 from cabaz.shell.harness.turn import Turn

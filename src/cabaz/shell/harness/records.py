@@ -3,9 +3,11 @@
 from decimal import Decimal
 from typing import get_args
 
-from cabaz.app import alerts, control, conversations, watching
-from cabaz.app.report import UNFINISHED
-from cabaz.app.rules import StatedKind, add_rule, delete_rule, in_words, list_rules
+from cabaz.app import alerts, conversations
+from cabaz.app.alerts import watches
+from cabaz.basket import control
+from cabaz.basket.report import UNFINISHED
+from cabaz.basket.rules import StatedKind, add_rule, delete_rule, in_words, list_rules
 from cabaz.grocery.values import BadInput, reason
 from cabaz.runtime import Event
 from cabaz.shell.events import Listed, Said
@@ -56,7 +58,7 @@ async def tasks(turn: Turn, _: str) -> None:
 
 async def trace(turn: Turn, words: str) -> None:
     """The latest run's last calls, or those that mention the words."""
-    run = control.at_work(turn.home, None)
+    run = control.active_run(turn.home, None)
     events = turn.home.runtime.trace(run.id, containing=words or None)
     calls = [event for event in events if event.tool and (event.seconds or event.error)]
     turn.emit(Listed([(str(event.step), _call(event)) for event in calls[-SHOWN_STEPS:]]))
@@ -80,7 +82,7 @@ async def show_alerts(turn: Turn, words: str) -> None:
     if verb in ("product", "produto"):
         return await watch_product(turn, rest)
     if words == "off":
-        watching.stop_watching(turn.home)
+        watches.stop_watching(turn.home)
     elif words:
         raise BadInput("shell.alerts_usage")
     elif raised := alerts.notices(turn.home)[-SHOWN_ALERTS:]:
@@ -91,12 +93,12 @@ async def show_alerts(turn: Turn, words: str) -> None:
 
 
 async def watch_slot(turn: Turn, words: str) -> None:
-    turn.emit(Said(watching.watch_slot(turn.home, words).in_words))
+    turn.emit(Said(watches.watch_slot(turn.home, words).in_words))
     turn.say("shell.while_open", "hint")
 
 
 async def watch_product(turn: Turn, words: str) -> None:
-    turn.emit(Said(watching.watch_product(turn.home, words).in_words))
+    turn.emit(Said(watches.watch_product(turn.home, words).in_words))
     turn.say("shell.while_open", "hint")
 
 

@@ -5,9 +5,10 @@ import re
 from collections.abc import Awaitable
 
 from cabaz.agents.state import AWAITING_APPROVAL
-from cabaz.app import control, next_list, shopping, verdicts
-from cabaz.app.report import UNFINISHED, Report, latest_run_id, report
+from cabaz.app.home import make_request
 from cabaz.app.settings import euros
+from cabaz.basket import control, next_list, runs, verdicts
+from cabaz.basket.report import UNFINISHED, Report, latest_run_id, report
 from cabaz.grocery.values import Declined
 from cabaz.grocery.vocabulary import vocabulary
 from cabaz.shell.events import Listed, Reported
@@ -24,7 +25,7 @@ async def run(turn: Turn, words: str) -> None:
         if found := re.search(pattern, words, re.IGNORECASE):
             said[name], words = found[found.lastindex or 0], words.replace(found[0], " ")
     home, wanted = turn.home, next_list.next_list(turn.home)
-    request = shopping.make_request(
+    request = make_request(
         home,
         wanted,
         slot=" ".join(words.split()).strip(" ,\"'"),
@@ -38,7 +39,7 @@ async def run(turn: Turn, words: str) -> None:
         turn.session.state.send_to_background()
     turn.session.last_wish = None
     try:
-        await _see_through(turn, shopping.prepare(home, request, turn.watch))
+        await _see_through(turn, runs.prepare(home, request, turn.watch))
     finally:
         if wanted and turn.run_id:
             next_list.mark_used(home, turn.run_id)
@@ -46,7 +47,7 @@ async def run(turn: Turn, words: str) -> None:
 
 async def resume(turn: Turn, run_id: str) -> None:
     refuse_if_busy(turn)
-    await _see_through(turn, shopping.resume(turn.home, run_id or None, turn.watch))
+    await _see_through(turn, runs.resume(turn.home, run_id or None, turn.watch))
 
 
 async def review(turn: Turn, run_id: str) -> None:
@@ -88,7 +89,7 @@ async def undo(turn: Turn, _: str) -> None:
 async def login(turn: Turn, _: str = "") -> None:
     refuse_if_busy(turn)
     turn.say("show.opening_window", "hint")
-    await shopping.sign_in(turn.home)
+    await runs.sign_in(turn.home)
     turn.say("show.signed_in", "good")
 
 
@@ -98,11 +99,13 @@ async def cancel(turn: Turn, run_id: str) -> None:
     if not run_id and (stopping_here := turn.session.state.cancel_background()):
         await asyncio.wait(stopping_here)
         return
-    at_work = control.at_work(home, run_id or None) if run_id or latest_run_id(home) else None
-    if not at_work or at_work.status not in UNFINISHED:
+    active_run = control.active_run(home, run_id or None) if run_id or latest_run_id(home) else None
+    if not active_run or active_run.status not in UNFINISHED:
         turn.say("shell.nothing_to_cancel")
         return
-    stopping = await control.halted(home, control.cancel(home, at_work.id, by=BY), _CANCEL_PATIENCE)
+    stopping = await control.halted(
+        home, control.cancel(home, active_run.id, by=BY), _CANCEL_PATIENCE
+    )
     turn.say("show.status", run=stopping.id, status=f"status.{stopping.status}")
 
 
@@ -133,7 +136,7 @@ async def _see_through(turn: Turn, work: Awaitable[Report]) -> Report:
     try:
         shown = await work
         while shown.status == "waiting" and await _helped(turn, shown):
-            shown = await shopping.resume(turn.home, shown.run_id, turn.watch)
+            shown = await runs.resume(turn.home, shown.run_id, turn.watch)
     except asyncio.CancelledError:
         # Its tools have stopped by now. Leaving the shell keeps the run, to be resumed.
         if turn.ticket.stopped == "cancel" and turn.run_id:
@@ -153,7 +156,7 @@ async def _see_through(turn: Turn, work: Awaitable[Report]) -> Report:
 async def _helped(turn: Turn, shown: Report) -> bool:
     if turn.ticket.in_background:
         return False
-    if shopping.needs_sign_in(shown):
+    if runs.needs_sign_in(shown):
         if agreed := await turn.confirm("shell.sign_in_again"):
             await login(turn)
         return agreed

@@ -7,7 +7,7 @@ from decimal import Decimal
 
 from cabaz.app.conversations import Outcome
 from cabaz.app.home import Home
-from cabaz.app.wishes import Wish
+from cabaz.basket.text_edits import Wish
 from cabaz.grocery.lists import ShoppingList
 from cabaz.grocery.products import Product
 from cabaz.grocery.review.pack import Option
@@ -32,7 +32,7 @@ class Amendable:
 
 
 @dataclass
-class Session:
+class ShellSession:
     """What lasts from turn to turn."""
 
     home: Home
@@ -50,7 +50,7 @@ class Session:
 
 @dataclass
 class Turn:
-    session: Session
+    session: ShellSession
     ticket: Ticket
     emit: Callable[[TurnEvent], None]
     tokens: int = 0

@@ -5,10 +5,10 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from decimal import Decimal
 from functools import cached_property
 
-from cabaz.app import editing
 from cabaz.app.home import Home
-from cabaz.app.products import our_products
-from cabaz.app.report import report, review_of
+from cabaz.basket import editing
+from cabaz.basket.report import report, review_of
+from cabaz.basket.search import our_products
 from cabaz.grocery.diet import objection
 from cabaz.grocery.products import Product
 from cabaz.grocery.review.edits import Pick, SetAmount, reviewed
@@ -25,7 +25,7 @@ MOST_STAGED = 300
 Staged = SetAmount | Pick
 
 
-class Desk:
+class StagedEdits:
     """One request's view of the latest draft. `seen` holds what searches have shown, by pid."""
 
     def __init__(
@@ -35,7 +35,7 @@ class Desk:
         self.home, self.by, self.shown, self.before = home, by, shown, shown.require_pack()
         self.voice, self.rules = voice, home.memory.rules()
         self.seen = {} if seen is None else seen
-        self.staged: list[Staged] = []
+        self.edits: list[Staged] = []
         self._drafted = review_of(home, shown.run_id).pack or self.before
         self._lock = AsyncExitStack()
         self._shop: Shop | None = None
@@ -43,7 +43,7 @@ class Desk:
     @property
     def pack(self) -> Pack:
         """With the staged edits."""
-        return self._with(self.staged)
+        return self._with(self.edits)
 
     @cached_property
     def bought(self) -> list[Option]:
@@ -57,7 +57,7 @@ class Desk:
 
     async def shop(self) -> Shop:
         if self._shop is None:
-            deps = await self._lock.enter_async_context(self.home.at_the_shop("run.doing_search"))
+            deps = await self._lock.enter_async_context(self.home.lock_cart("run.doing_search"))
             self._shop = deps.shop
         return self._shop
 
@@ -95,15 +95,15 @@ class Desk:
     def stage(self, *edits: Staged) -> None:
         """All of them or, if a rule or the budget objects to the draft that results, none."""
         self.shown.require_editable()
-        if len(self.staged) + len(edits) > MOST_STAGED:
+        if len(self.edits) + len(edits) > MOST_STAGED:
             raise Declined("assistant.too_many", most=MOST_STAGED)
-        after = self._with([*self.staged, *edits])
+        after = self._with([*self.edits, *edits])
         self._check_rules(after)
         if after.over_budget > self.before.over_budget:
             raise Declined("assistant.over_budget", budget=after.budget or ZERO)
         if after.total - self.before.total > MOST_ADDED:
             raise Declined("assistant.too_dear", most=MOST_ADDED)
-        self.staged += edits
+        self.edits += edits
 
     def commit(self) -> tuple[list[str], list[Reason]]:
         """Make the staged edits. Gives their ids, and what changed in the code's own words."""
@@ -112,7 +112,7 @@ class Desk:
         meanwhile = was.edits[len(self.shown.edits) :]
         theirs = {_subject(edit) for edit in meanwhile if isinstance(edit, Staged)}
         ids, refusals = [], []
-        for edit in self.staged:
+        for edit in self.edits:
             if _subject(edit) in theirs:  # A person's word beats a model's.
                 continue
             try:

@@ -10,10 +10,10 @@ from dataclasses import replace
 from cabaz.agents.coordinator import shopping
 from cabaz.agents.state import Request
 from cabaz.app.home import Home, open_home
-from cabaz.app.report import RESUMABLE, Report, latest_run_id, report
 from cabaz.app.settings import Settings, load_settings
-from cabaz.app.shopping import record_run
-from cabaz.app.verdicts import Watcher, drive_follow_up
+from cabaz.basket.report import RESUMABLE, Report, latest_run_id, report
+from cabaz.basket.runs import record_run
+from cabaz.basket.verdicts import Watcher, drive_follow_up
 from cabaz.grocery.shop import Shop
 from cabaz.grocery.values import BadInput, Declined
 from cabaz.messages import Voice
@@ -34,7 +34,7 @@ async def connect(settings: Settings) -> Cluster:
 async def hand_over(home: Home, request: Request) -> Report:
     """Record a new run, for some worker to drive."""
     cluster = await connect(home.settings)
-    async with home.at_the_shop("run.doing_run"):
+    async with home.lock_cart("run.doing_run"):
         run_id = record_run(home, request)
     shown = report(home, run_id)
     await cluster.hand_over(home.settings.household, shown.run)
@@ -105,7 +105,7 @@ def _is_due(home: Home, turn: Turn) -> bool:
 
 async def _carry_on(home: Home, turn: Turn, tell: OnTurn) -> None:
     runtime = home.runtime
-    async with home.at_the_shop("run.doing_run") as deps:
+    async with home.lock_cart("run.doing_run") as deps:
         if not _is_due(home, turn):
             return
         tell(turn, "running")

@@ -4,8 +4,8 @@ import secrets
 from decimal import Decimal
 
 from cabaz.agents.coordinator import shopping
-from cabaz.app.home import Home
-from cabaz.app.report import Report, report
+from cabaz.basket.basket import Basket
+from cabaz.basket.report import Report, report
 from cabaz.grocery.products import Product
 from cabaz.grocery.review.edits import Edit, Pick, SetAmount, TakeBack, Why, standing
 from cabaz.grocery.review.lessons import stated_rule
@@ -17,7 +17,7 @@ MOST_EDITS = 5000
 
 
 def set_amount(
-    home: Home,
+    basket: Basket,
     run_id: str | None,
     product: Product,
     quantity: Decimal,
@@ -26,7 +26,7 @@ def set_amount(
     why: Why | None = None,
 ) -> Report:
     """Packs, or kilos of a weighed product; zero leaves it out. `why` teaches a rule at once."""
-    shown = _editable(home, run_id)
+    shown = _editable(basket, run_id)
     line = shown.pack.line(product.pid) if shown.pack else None
     product = line.product if line else product
     most = MOST_KILOS if product.weighed else MOST_PACKS
@@ -38,49 +38,49 @@ def set_amount(
         raise Declined("edit.sold_out", name=product.name)
     if quantity and product.weighed and product.step:
         quantity = max(1, round(quantity / product.step)) * product.step
-    now = home.clock.now()
+    now = basket.clock.now()
     edit = SetAmount(id=_new_id(), by=by, at=now, product=product, quantity=quantity, why=why)
-    return _record(home, shown, edit)
+    return _record(basket, shown, edit)
 
 
 def pick(
-    home: Home, run_id: str | None, key: str, pid: str | None, *, by: str, never: bool = False
+    basket: Basket, run_id: str | None, key: str, pid: str | None, *, by: str, never: bool = False
 ) -> Report:
     """Answer one of the pack's choices with one of its options, or with none."""
-    shown = _editable(home, run_id)
+    shown = _editable(basket, run_id)
     choice = shown.pack.choice(key) if shown.pack else None
     if not choice or (pid and not choice.but(pick=pid).picked):
         raise BadInput("edit.no_such_option")
-    edit = Pick(id=_new_id(), by=by, at=home.clock.now(), key=key, pid=pid, never=never)
-    return _record(home, shown, edit)
+    edit = Pick(id=_new_id(), by=by, at=basket.clock.now(), key=key, pid=pid, never=never)
+    return _record(basket, shown, edit)
 
 
-def take_back(home: Home, run_id: str | None, edit_id: str | None = None, *, by: str) -> Report:
+def take_back(basket: Basket, run_id: str | None, edit_id: str | None = None, *, by: str) -> Report:
     """Undo one edit, and any rule that it taught. By default, this person's latest."""
-    shown = _editable(home, run_id)
+    shown = _editable(basket, run_id)
     edits = [e for e in standing(shown.edits) if (e.id == edit_id if edit_id else e.by == by)]
     if not edits:
         raise Declined("edit.nothing_to_take_back")
     if rule := stated_rule(edits[-1], shown.pack):
-        home.memory.unlearn(rule)
-    edit = TakeBack(id=_new_id(), by=by, at=home.clock.now(), edit=edits[-1].id)
-    return _record(home, shown, edit)
+        basket.memory.unlearn(rule)
+    edit = TakeBack(id=_new_id(), by=by, at=basket.clock.now(), edit=edits[-1].id)
+    return _record(basket, shown, edit)
 
 
 def _new_id() -> str:
     return secrets.token_hex(6)
 
 
-def _editable(home: Home, run_id: str | None) -> Report:
-    shown = report(home, run_id)
+def _editable(basket: Basket, run_id: str | None) -> Report:
+    shown = report(basket, run_id)
     shown.require_editable()
     if len(shown.edits) >= MOST_EDITS:
         raise Declined("edit.too_many", most=MOST_EDITS)
     return shown
 
 
-def _record(home: Home, shown: Report, edit: Edit) -> Report:
-    home.runtime.update(shopping, shown.run_id, by=edit.by, edits=(edit,))
+def _record(basket: Basket, shown: Report, edit: Edit) -> Report:
+    basket.runtime.update(shopping, shown.run_id, by=edit.by, edits=(edit,))
     if isinstance(edit, SetAmount | Pick) and (rule := stated_rule(edit, shown.pack)):
-        home.memory.learn([rule])
-    return report(home, shown.run_id)
+        basket.memory.learn([rule])
+    return report(basket, shown.run_id)

@@ -5,11 +5,11 @@ from datetime import date, datetime, timedelta
 
 from cabaz.agents.coordinator import shopping
 from cabaz.agents.state import AWAITING_APPROVAL
-from cabaz.app import watching
-from cabaz.app.home import Home
-from cabaz.app.next_list import mark_used, next_list
-from cabaz.app.notify import notify
-from cabaz.app.shopping import make_request, prepare
+from cabaz.app.alerts import watches
+from cabaz.app.alerts.notify import notify
+from cabaz.app.home import Home, make_request
+from cabaz.basket.next_list import mark_used, next_list
+from cabaz.basket.runs import prepare
 from cabaz.grocery.forecast import habits
 from cabaz.grocery.values import LISBON, Declined, Reason, Value, reason
 from cabaz.household.memory import Shelf
@@ -34,7 +34,7 @@ def notices(home: Home) -> list[Notice]:
 
 def outlook(home: Home) -> list[Reason]:
     """What is being watched, and when the next shop falls."""
-    watched = [watch.in_words for watch in watching.watches(home)] or [reason("watch.none")]
+    watched = [watch.in_words for watch in watches.watches(home)] or [reason("watch.none")]
     due = next_shop(home)
     return [*watched, *([reason("watch.next_shop", on=due)] if due else [])]
 
@@ -48,7 +48,7 @@ async def check(home: Home) -> list[Notice]:
         for old in notices(home):
             if now - old.at > KEPT_FOR and old.id not in found:
                 _shelf(home).delete(old.id)
-        found |= {f"watch/{now}/{n}": end for n, end in enumerate(await watching.look(home))}
+        found |= {f"watch/{now}/{n}": end for n, end in enumerate(await watches.look(home))}
         return await _raise(home, found)
     finally:
         release()

@@ -7,7 +7,7 @@ from rapidfuzz import fuzz
 from cabaz.agents import tools
 from cabaz.agents.history import amount_of, known_product
 from cabaz.agents.state import Shopping
-from cabaz.app.home import Home
+from cabaz.basket.basket import Basket
 from cabaz.grocery.forecast import is_purchase
 from cabaz.grocery.products import Product
 from cabaz.grocery.review.pack import Option, pieces_as_kilos
@@ -19,12 +19,12 @@ LONGEST_QUERY = 100
 CLOSE_ENOUGH = 80
 
 
-def our_products(home: Home) -> list[Option]:
+def our_products(basket: Basket) -> list[Option]:
     """Everything that the household has bought, most often first, with its last amount."""
-    seen = home.memory.products.all()
+    seen = basket.memory.products.all()
     options: dict[str, Option] = {}
     weight: dict[str, float] = {}
-    for orders_ago, order in enumerate(reversed(home.memory.orders())):
+    for orders_ago, order in enumerate(reversed(basket.memory.orders())):
         for line in filter(is_purchase, order.lines):
             if product := known_product(line, seen.get(fold(line.name))):
                 option = Option(product=product, quantity=amount_of(line, product))
@@ -58,12 +58,12 @@ async def look_up(ctx: Shopping) -> list[Product]:
     return await ctx.call(tools.search, query=ctx.input.words)
 
 
-async def search_shop(home: Home, query: str) -> list[Option]:
+async def search_shop(basket: Basket, query: str) -> list[Option]:
     """What the shop has in stock for these words, each with the amount that one tap adds."""
     if not query.strip() or len(query) > LONGEST_QUERY:
         raise BadInput("edit.bad_query", most=LONGEST_QUERY)
-    async with home.at_the_shop("run.doing_search") as deps:
-        run = await home.errand(shop_search, Query(words=query), deps)
+    async with basket.lock_cart("run.doing_search") as deps:
+        run = await basket.run_once(shop_search, Query(words=query), deps)
     if run.status != "success":
         code = (
             run.error.error_code if run.error else next((q.code for q in run.questions), run.status)
@@ -72,6 +72,6 @@ async def search_shop(home: Home, query: str) -> list[Option]:
     one = Decimal(1)
     return [
         Option(product=product, quantity=pieces_as_kilos(one, product) if product.weighed else one)
-        for product in home.runtime.result(run.id, look_up)
+        for product in basket.runtime.result(run.id, look_up)
         if product.available
     ]

@@ -4,23 +4,23 @@ from collections import Counter
 
 from cabaz.agents.coordinator import shopping
 from cabaz.app.home import Home
-from cabaz.app.report import review_of
+from cabaz.basket.report import review_of
 from cabaz.grocery.values import Value
 from cabaz.runtime import Alert, Stats
 
 
-class Insight(Value):
+class HouseholdStats(Value):
     stats: Stats
     alerts: list[Alert]
     often_out_of_stock: dict[str, int]
     """By product, in how many runs; at least two."""
 
 
-def insight(home: Home) -> Insight:
+def household_stats(home: Home) -> HouseholdStats:
     packs = (review_of(home, run.id).pack for run in home.runtime.runs(shopping))
     shortages = (choice for pack in packs if pack for choice in pack.choices_of("substitute"))
     sold_out = Counter(choice.about.product.name for choice in shortages if choice.about)
-    return Insight(
+    return HouseholdStats(
         stats=home.runtime.stats(),
         alerts=home.runtime.alerts(),
         often_out_of_stock={name: runs for name, runs in sold_out.most_common() if runs > 1},

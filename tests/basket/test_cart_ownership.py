@@ -12,8 +12,8 @@ from random import Random
 
 import pytest
 
-from cabaz.app import editing, verdicts
-from cabaz.app.report import report
+from cabaz.basket import editing, verdicts
+from cabaz.basket.report import report
 from cabaz.demo.catalogue import pid_of
 from cabaz.demo.store import Faults
 from cabaz.grocery.values import BadInput

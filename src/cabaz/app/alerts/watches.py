@@ -5,8 +5,8 @@ from typing import Literal
 
 from cabaz.agents.lookout import Wanted, look_at_slots, look_at_stock, lookout
 from cabaz.app.home import Home
-from cabaz.app.products import our_products, search_ours
-from cabaz.app.report import latest_run_id, report
+from cabaz.basket.report import latest_run_id, report
+from cabaz.basket.search import our_products, search_ours
 from cabaz.grocery.language.english import in_shop_words
 from cabaz.grocery.review.pack import Option
 from cabaz.grocery.slots import rank_slots, read_preference
@@ -87,9 +87,9 @@ async def look(home: Home) -> list[Reason]:
             pids=tuple(watch.pid for watch in live if watch.pid),
         )
         try:
-            async with home.at_the_shop("watch.doing") as deps:
+            async with home.lock_cart("watch.doing") as deps:
                 looks.put({"last": _Look(at=home.clock.now())})
-                run = await home.errand(lookout, wanted, deps)
+                run = await home.run_once(lookout, wanted, deps)
         except Declined:
             pass  # the shop is in use, and the watches can wait
         else:

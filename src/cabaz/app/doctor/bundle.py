@@ -8,8 +8,8 @@ from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import cabaz
-from cabaz.app.checkup.findings import Finding
 from cabaz.app.credentials import find_credentials
+from cabaz.app.doctor.findings import Finding
 from cabaz.app.settings import Settings, private_folder
 from cabaz.auchan.scrub import HIDDEN, scrub_page, scrub_text
 from cabaz.grocery.values import BadInput

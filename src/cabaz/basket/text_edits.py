@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal
 
-from cabaz.app.editing import set_amount
-from cabaz.app.home import Home
-from cabaz.app.products import our_products, search_ours, search_shop
-from cabaz.app.report import Report, report
+from cabaz.basket.basket import Basket
+from cabaz.basket.editing import set_amount
+from cabaz.basket.report import Report, report
+from cabaz.basket.search import our_products, search_ours, search_shop
 from cabaz.grocery.diet import objection
 from cabaz.grocery.language.amounts import is_amount
 from cabaz.grocery.language.english import in_shop_words, with_shop_amount
@@ -86,19 +86,19 @@ def is_plain(words: str) -> bool:
     return all(starts_with_product(item) and len(item.split()) <= _PLAIN_WORDS for item in items)
 
 
-async def change(home: Home, wish: Wish, *, by: str) -> Changed | Unsure:
+async def change(basket: Basket, wish: Wish, *, by: str) -> Changed | Unsure:
     """Edit the latest draft. As with every edit, the cart itself changes only on approval."""
-    shown = report(home)
+    shown = report(basket)
     shown.require_editable()
-    ours = our_products(home)
+    ours = our_products(basket)
     doubt: Reason | None = None
     if wish.product:
         products = [wish.product]
     elif wish.verb == "remove":
         products, doubt = _to_remove(shown, ours, wish)
     else:
-        products, doubt = await _to_add(home, shown, ours, wish.line)
-    shown = report(home, shown.run_id)  # someone may have edited it during the search
+        products, doubt = await _to_add(basket, shown, ours, wish.line)
+    shown = report(basket, shown.run_id)  # someone may have edited it during the search
     usual = {option.product.pid: option.quantity for option in ours}
     options = []
     for product in products[:MOST_OPTIONS]:
@@ -107,15 +107,15 @@ async def change(home: Home, wish: Wish, *, by: str) -> Changed | Unsure:
         options.append(Option(product=product, quantity=quantity, reason=amount.reason))
         if amount.doubtful and wish.verb != "remove":
             doubt = doubt or reason("wish.so_much")
-    return Unsure(doubt, tuple(options)) if doubt else grant(home, wish, options[0], by=by)
+    return Unsure(doubt, tuple(options)) if doubt else grant(basket, wish, options[0], by=by)
 
 
-def grant(home: Home, wish: Wish, option: Option, *, by: str) -> Changed:
-    shown, product = report(home), option.product
+def grant(basket: Basket, wish: Wish, option: Option, *, by: str) -> Changed:
+    shown, product = report(basket), option.product
     before = _held(shown, product)
     if shown.pack and option.quantity == before and not wish.why:
         return Changed(product, before, before, None, None)
-    edited = set_amount(home, shown.run_id, product, option.quantity, by=by, why=wish.why)
+    edited = set_amount(basket, shown.run_id, product, option.quantity, by=by, why=wish.why)
     after = _held(edited, product) if edited.pack else option.quantity
     return Changed(product, before, after, option.reason, edited.edits[-1].id)
 
@@ -165,9 +165,9 @@ def _to_remove(
 
 
 async def _to_add(
-    home: Home, shown: Report, ours: list[Option], line: ListLine
+    basket: Basket, shown: Report, ours: list[Option], line: ListLine
 ) -> tuple[list[Product], Reason | None]:
-    item, rules = line.item or "", home.memory.rules()
+    item, rules = line.item or "", basket.memory.rules()
     drafted = [option.product for option in _drafted(shown)]
     if len(named := [product for product in drafted if names(line, product)]) > 1:
         return named, reason("wish.which_one", item=item)
@@ -184,7 +184,7 @@ async def _to_add(
         )
         return [*found.options, *more], found.reason
     if not found.product:
-        results = [option.product for option in await search_shop(home, search_query(line))]
+        results = [option.product for option in await search_shop(basket, search_query(line))]
         found = match(line, results, usual=False, rules=rules)
     if found.product:
         return [found.product], None

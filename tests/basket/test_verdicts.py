@@ -5,8 +5,8 @@ from decimal import Decimal
 
 import pytest
 
-from cabaz.app import editing, rules, shopping, verdicts
-from cabaz.app import home as wiring
+from cabaz.basket import basket as wiring
+from cabaz.basket import editing, rules, runs, verdicts
 from cabaz.demo.catalogue import pid_of
 from cabaz.grocery.values import BadInput, Declined
 from tests.households import cart_of, english, line, warnings
@@ -155,7 +155,7 @@ async def test_an_approval_waits_for_a_lapsed_sign_in(we):
     await we.run()
     await we.set("milk", 2)
     we.store.lapsed = True
-    assert shopping.needs_sign_in(await we.approve())
+    assert runs.needs_sign_in(await we.approve())
     we.store.lapsed = False
     assert ((await we.resume()).status, we.has("milk")) == ("approved", 2)
 
@@ -242,8 +242,8 @@ async def test_a_senseless_amount_is_refused(we, amount):
 
 
 async def test_whoever_finds_the_shop_in_use_is_told_by_whom(we, monkeypatch):
-    monkeypatch.setattr(wiring, "LOCK_PATIENCE", 0)
-    async with we.open() as home, home.at_the_shop("run.doing_undo"):
+    monkeypatch.setattr(wiring, "LOCK_TIMEOUT", 0)
+    async with we.open() as home, home.lock_cart("run.doing_undo"):
         with pytest.raises(Declined) as refusal:
             await we.run()
     assert "is taking changes back" in english.say(refusal.value.reason)

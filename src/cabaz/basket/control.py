@@ -4,23 +4,23 @@ import asyncio
 from contextlib import suppress
 
 from cabaz.agents.list_matcher import WHICH_LINES
-from cabaz.app.home import Home
-from cabaz.app.report import find_run_id, follow_ups_of, latest_run_id, open_follow_up
-from cabaz.app.verdicts import Watcher
+from cabaz.basket.basket import Basket
+from cabaz.basket.report import find_run_id, follow_ups_of, latest_run_id, open_follow_up
+from cabaz.basket.verdicts import Watcher
 from cabaz.grocery.values import Declined
 from cabaz.messages import Voice
 from cabaz.runtime import Question, Run
 
 
-def at_work(home: Home, run_id: str | None) -> Run:
+def active_run(basket: Basket, run_id: str | None) -> Run:
     """Any run by its id; by default the latest shopping run. That id covers its approval too."""
-    run_id = run_id or find_run_id(home, None)
-    return open_follow_up(home, run_id) or home.runtime.get(run_id)
+    run_id = run_id or find_run_id(basket, None)
+    return open_follow_up(basket, run_id) or basket.runtime.get(run_id)
 
 
-def run_and_follow_ups(home: Home, run_id: str | None) -> list[str]:
-    own = run_id or find_run_id(home, None)
-    return [own, *(run.id for run in follow_ups_of(home, own))]
+def run_and_follow_ups(basket: Basket, run_id: str | None) -> list[str]:
+    own = run_id or find_run_id(basket, None)
+    return [own, *(run.id for run in follow_ups_of(basket, own))]
 
 
 def needs_words(question: Question) -> bool:
@@ -34,34 +34,36 @@ def question_in_words(voice: Voice, question: Question) -> str:
     return voice.failure(question.code or "", question.text)
 
 
-def answer(home: Home, run_id: str | None, question_id: str | None, text: str, *, by: str) -> Run:
+def answer(
+    basket: Basket, run_id: str | None, question_id: str | None, text: str, *, by: str
+) -> Run:
     """By default, the oldest open question. A run that nothing drives takes it up on `resume`."""
-    run = at_work(home, run_id)
+    run = active_run(basket, run_id)
     if not (question_id := question_id or next((q.id for q in run.questions), None)):
         raise Declined("run.no_question", run=run.id)
-    return home.runtime.answer(run.id, question_id, text, by=by)
+    return basket.runtime.answer(run.id, question_id, text, by=by)
 
 
-def pause(home: Home, run_id: str | None, *, by: str) -> Run:
-    return home.runtime.pause(at_work(home, run_id).id, by=by)
+def pause(basket: Basket, run_id: str | None, *, by: str) -> Run:
+    return basket.runtime.pause(active_run(basket, run_id).id, by=by)
 
 
-def cancel(home: Home, run_id: str | None, *, by: str) -> Run:
+def cancel(basket: Basket, run_id: str | None, *, by: str) -> Run:
     """A live run's status changes a moment later, once its tools have stopped."""
-    return home.runtime.cancel(at_work(home, run_id).id, by=by)
+    return basket.runtime.cancel(active_run(basket, run_id).id, by=by)
 
 
-async def halted(home: Home, run: Run, seconds: float = 30) -> Run:
+async def halted(basket: Basket, run: Run, seconds: float = 30) -> Run:
     """Wait, at most that long, for the process that drives a run to act on a pause or a cancel."""
     with suppress(TimeoutError):
         async with asyncio.timeout(seconds):
-            while (run := home.runtime.get(run.id)).driven:
+            while (run := basket.runtime.get(run.id)).driven:
                 await asyncio.sleep(0.05)
     return run
 
 
 async def rollback(
-    home: Home,
+    basket: Basket,
     run_id: str | None,
     step: int,
     *,
@@ -70,12 +72,12 @@ async def rollback(
     watch: Watcher | None = None,
 ) -> Run:
     """Undo what the latest run did after a step, in the cart too, and leave it paused there."""
-    async with home.at_the_shop("run.doing_undo") as deps:
-        run = at_work(home, run_id)
-        if run.id.partition(".")[0] != latest_run_id(home):
+    async with basket.lock_cart("run.doing_undo") as deps:
+        run = active_run(basket, run_id)
+        if run.id.partition(".")[0] != latest_run_id(basket):
             raise Declined("run.not_latest", run=run.id)
-        if run.id == latest_run_id(home) and follow_ups_of(home, run.id):
+        if run.id == latest_run_id(basket) and follow_ups_of(basket, run.id):
             raise Declined("run.past_rollback", run=run.id)
-        return await home.runtime.rollback(
+        return await basket.runtime.rollback(
             run.id, step, reason=why, by=by, deps=deps, on_event=watch
         )

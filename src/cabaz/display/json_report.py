@@ -2,15 +2,15 @@
 
 from typing import Any
 
-from cabaz.app.control import question_in_words
-from cabaz.app.report import Report
+from cabaz.basket.control import question_in_words
+from cabaz.basket.report import Report
 from cabaz.grocery.review.pack import Choice, Line, Option, Pack
 from cabaz.messages import Voice
 
 Fields = dict[str, Any]
 
 
-def document(report: Report, voice: Voice) -> Fields:
+def report_as_json(report: Report, voice: Voice) -> Fields:
     pack = report.pack or Pack(lines=(), checked_at=report.run.updated_at)
     warnings = [voice.say(warning) for warning in pack.warnings]
     if error := report.run.error:

@@ -23,8 +23,8 @@ async def move_to_postgres(settings: Settings) -> int:
     async with (
         open_home(replace(settings, database_url=None)) as local,
         open_home(settings) as shared,
-        local.at_the_shop("cluster.doing_move"),
-        shared.at_the_shop("cluster.doing_move"),
+        local.lock_cart("cluster.doing_move"),
+        shared.lock_cart("cluster.doing_move"),
     ):
         _copy(files, url, settings.household)
         return len(shared.runtime.runs())

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 
-from cabaz.app.checkup.findings import Finding, failed, passed, skipped, warned
-from cabaz.app.checkup.shop import ShopCheckup
 from cabaz.app.credentials import find_credentials
+from cabaz.app.doctor.findings import Finding, failed, passed, skipped, warned
+from cabaz.app.doctor.shop import ShopChecks
 from cabaz.app.home import Home
 from cabaz.app.settings import Settings, private_folder
 from cabaz.auchan.endpoints import Site
@@ -26,8 +26,8 @@ async def examine(
     if any(finding.status == "failed" for finding in findings):
         return [*findings, skipped("shop", reason("doctor.after_failure"))]
     try:
-        async with opened() as home, home.at_the_shop("doctor.doing"):
-            findings += await ShopCheckup(home).run(write=write)
+        async with opened() as home, home.lock_cart("doctor.doing"):
+            findings += await ShopChecks(home).run(write=write)
     except (BadInput, Failure) as error:
         findings.append(failed("shop", error))
     return findings

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from cabaz.agents import tools
 from cabaz.agents.state import Deps, Shopping
-from cabaz.app.checkup.findings import Finding, failed, passed, skipped, warned
+from cabaz.app.doctor.findings import Finding, failed, passed, skipped, warned
 from cabaz.app.home import Home
 from cabaz.auchan.shop import AuchanShop
 from cabaz.grocery.orders import OrderSummary
@@ -33,7 +33,7 @@ async def add_and_remove(ctx: Shopping) -> tuple[Written, Written]:
     return added, removed
 
 
-class ShopCheckup:
+class ShopChecks:
     """Hold the household's lock. Later checks use what earlier ones have read."""
 
     def __init__(self, home: Home) -> None:
@@ -132,7 +132,7 @@ class ShopCheckup:
             return skipped("write", reason("doctor.after_failure"))
         if product is None:
             return skipped("write", reason("doctor.nothing_to_add"))
-        run = await self._home.errand(trial, product, Deps(self._shop, self._home.memory))
+        run = await self._home.run_once(trial, product, Deps(self._shop, self._home.memory))
         look = reason("doctor.look_at_cart", name=product.name)
         if run.status != "success":
             if run.error:

@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 
 from cabaz.agents.tools import set_quantity
-from cabaz.app import control, editing, verdicts
+from cabaz.basket import control, editing, verdicts
 from cabaz.demo.catalogue import pid_of
 from cabaz.demo.memory_shop import MemoryShop
 from cabaz.grocery.values import Declined, reason

@@ -8,20 +8,20 @@ from typing import Annotated, Any
 from pydantic import ConfigDict, Field
 
 from cabaz.agents.state import AWAITING_APPROVAL
-from cabaz.app import shopping
 from cabaz.app.assistant import work
-from cabaz.app.assistant.desk import Desk
-from cabaz.app.assistant.tools import EDITING, READING, At, Fields
-from cabaz.app.control import question_in_words
-from cabaz.app.home import Home
-from cabaz.app.report import Report, report
+from cabaz.app.assistant.staged_edits import StagedEdits
+from cabaz.app.assistant.tools import EDITING, READING, DraftContext, Fields
+from cabaz.app.home import Home, make_request
+from cabaz.basket import runs
+from cabaz.basket.control import question_in_words
+from cabaz.basket.report import Report, report
 from cabaz.grocery.lists import parse_list
 from cabaz.grocery.products import Product
 from cabaz.grocery.values import Declined, Value
 from cabaz.messages import Voice
 from cabaz.runtime import Budget, Failure, Graph, Retry
 
-DESK_TOOLS = {tool.name: tool for tool in (*READING, *EDITING)}
+DRAFT_TOOLS = {tool.name: tool for tool in (*READING, *EDITING)}
 BY = "MCP"
 PATIENCE = 40.0
 """Seconds. Desktop clients give up on a call after a minute, and a real shop takes longer."""
@@ -57,20 +57,20 @@ class Link(Value):
     model_config = ConfigDict(extra="forbid")
 
 
-class DeskCall(Value):
+class ToolCall(Value):
     tool: str
     arguments: dict[str, Any]
 
 
-calling = Graph("mcp", input=DeskCall, budget=Budget(steps=20, seconds=120))
+calling = Graph("mcp", input=ToolCall, budget=Budget(steps=20, seconds=120))
 
 
 @calling.task(role="mcp", timeout=60, retry=Retry(attempts=1))
-async def use_tool(ctx: At) -> Any:
-    return await ctx.call(DESK_TOOLS[ctx.input.tool], **ctx.input.arguments)
+async def use_tool(ctx: DraftContext) -> Any:
+    return await ctx.call(DRAFT_TOOLS[ctx.input.tool], **ctx.input.arguments)
 
 
-class Session:
+class Connection:
     def __init__(self, home: Home, open_page: Callable[[], Awaitable[str]]) -> None:
         self._home, self._open_page = home, open_page
         self.voice = Voice(home.settings.language)
@@ -82,14 +82,14 @@ class Session:
     async def prepare(self, given: Prepare) -> Fields:
         if self._job and not self._job.done():
             raise Declined("assistant.still_preparing")
-        request = shopping.make_request(
+        request = make_request(
             self._home,
             parse_list(given.shopping_list) if given.shopping_list.strip() else None,
             slot=given.slot,
             budget=given.budget,
             dry_run=given.dry_run,
         )
-        self._job = asyncio.create_task(shopping.prepare(self._home, request))
+        self._job = asyncio.create_task(runs.prepare(self._home, request))
         return await self._wait(self._job)
 
     async def carry_on(self, _: Continue) -> Fields:
@@ -98,7 +98,7 @@ class Session:
             # An approval or an undo that was cut off is the person's to finish, as is a pause.
             if shown.run.id != shown.run_id or shown.status in ("paused", "running"):
                 return await self._standing(shown)
-            self._job = asyncio.create_task(shopping.resume(self._home, shown.run_id))
+            self._job = asyncio.create_task(runs.resume(self._home, shown.run_id))
         return await self._wait(self._job)
 
     async def link(self, _: Link | None = None) -> Fields:
@@ -106,15 +106,15 @@ class Session:
             self._link = self._link or await self._open_page()
         return {"review_link": self._link}
 
-    async def at_the_desk(self, tool: str, arguments: Fields) -> Any:
+    async def call_draft_tool(self, tool: str, arguments: Fields) -> Any:
         """One tool call, as a run of its own, and then whatever edits it staged."""
         async with self._one_at_a_time:
-            desk = Desk(self._home, BY, self.voice, self._seen)
-            run = await work(desk, calling, DeskCall(tool=tool, arguments=arguments))
+            staged = StagedEdits(self._home, BY, self.voice, self._seen)
+            run = await work(staged, calling, ToolCall(tool=tool, arguments=arguments))
             if run.status == "success":
                 result = self._home.runtime.result(run.id, use_tool)
-                if desk.staged:
-                    result["changed"] = [self.voice.say(change) for change in desk.commit()[1]]
+                if staged.edits:
+                    result["changed"] = [self.voice.say(change) for change in staged.commit()[1]]
                 return result
         if question := next(iter(run.questions), None):
             raise Failure(question.code or run.status, question.text, fixer="user")
@@ -146,7 +146,7 @@ class Session:
             fields |= {"lines": len(pack.wanted), "total": pack.total}
             fields["warnings"] = [voice.say(warning) for warning in pack.warnings]
         if run.questions:
-            fields["needs_sign_in"] = shopping.needs_sign_in(shown)
+            fields["needs_sign_in"] = runs.needs_sign_in(shown)
             fields["waiting_for"] = [question_in_words(voice, each) for each in run.questions]
             fields["next"] = voice("assistant.next_waiting")
         elif shown.status == AWAITING_APPROVAL:

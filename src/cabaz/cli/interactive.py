@@ -7,12 +7,11 @@ from contextlib import suppress
 import typer
 
 from cabaz.agents.state import AWAITING_APPROVAL
-from cabaz.app import control, shopping
-from cabaz.app.document import document
 from cabaz.app.home import Home
-from cabaz.app.report import Report
-from cabaz.app.verdicts import Watcher
-from cabaz.cli.opening import at_home, open_in_browser
+from cabaz.basket import control, runs
+from cabaz.basket.report import Report
+from cabaz.basket.verdicts import Watcher
+from cabaz.cli.opening import open_in_browser, with_home
 from cabaz.cli.terminal import (
     FAILED,
     WAITING,
@@ -22,6 +21,7 @@ from cabaz.cli.terminal import (
     say,
     voice,
 )
+from cabaz.display.json_report import report_as_json
 from cabaz.display.progress import live_progress
 from cabaz.display.review import review
 from cabaz.runtime import Failure
@@ -34,7 +34,7 @@ EXIT_CODES = {
 }
 
 
-def attend(action: Action, *, as_json: bool, page: bool = False) -> None:
+def run_interactively(action: Action, *, as_json: bool, page: bool = False) -> None:
     """With `page`, a person at the terminal goes on to the review page."""
     person_is_here = is_attended() and not as_json
 
@@ -43,18 +43,18 @@ def attend(action: Action, *, as_json: bool, page: bool = False) -> None:
         for _ in range(MOST_ROUNDS_OF_HELP if person_is_here else 0):
             if shown.status != "waiting" or not await _helped(home, shown):
                 break
-            shown = await _watched(home, lambda home, watch: shopping.resume(home, None, watch))
+            shown = await _watched(home, lambda home, watch: runs.resume(home, None, watch))
         show(shown, as_json=as_json)
         if page and person_is_here and shown.status == AWAITING_APPROVAL:
             await _serve_until_stopped(home)
         return shown
 
-    raise typer.Exit(EXIT_CODES.get(at_home(work).status, 0))
+    raise typer.Exit(EXIT_CODES.get(with_home(work).status, 0))
 
 
 def show(shown: Report, *, as_json: bool) -> None:
     if as_json:
-        print_json(document(shown, voice()))
+        print_json(report_as_json(shown, voice()))
         return
     console().print(review(shown, voice()), crop=False)
     if shown.status == AWAITING_APPROVAL:
@@ -73,10 +73,10 @@ async def _watched(home: Home, action: Action) -> Report:
 
 
 async def _helped(home: Home, shown: Report) -> bool:
-    if shopping.needs_sign_in(shown):
+    if runs.needs_sign_in(shown):
         say("show.opening_window")
         try:
-            await shopping.sign_in(home)
+            await runs.sign_in(home)
         except Failure as failure:
             console(stderr=True).print(voice().failure(failure.code, failure.message))
             return False

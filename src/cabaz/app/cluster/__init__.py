@@ -1,0 +1,1 @@
+"""Running many households on PostgreSQL and Temporal."""

@@ -1,0 +1,1 @@
+"""Reading journals as a whole: statistics, schemas, and other programs' files."""

@@ -1,0 +1,54 @@
+"""The list that is being gathered for the next run."""
+
+from collections.abc import Iterable
+from datetime import timedelta
+
+from cabaz.basket.basket import Basket
+from cabaz.basket.report import find_run
+from cabaz.grocery.lists import ListLine, ShoppingList
+from cabaz.grocery.values import Value
+from cabaz.household.memory import Shelf
+
+KEPT_AFTER_USE = timedelta(days=3)
+
+
+class _Gathered(Value):
+    shopping_list: ShoppingList
+    used_by: str | None = None
+
+
+def next_list(basket: Basket) -> ShoppingList | None:
+    """It serves a rerun too, until the run that used it is approved or three days old."""
+    if not (kept := _shelf(basket).get("next")):
+        return None
+    if kept.used_by:
+        run = find_run(basket, kept.used_by)
+        if not run or run.status in ("approved", "bought"):
+            return None
+        if basket.clock.now() - run.created_at > KEPT_AFTER_USE:
+            return None
+    return kept.shopping_list
+
+
+def replace_list(basket: Basket, shopping_list: ShoppingList | None) -> None:
+    if shopping_list and shopping_list.lines:
+        _shelf(basket).put({"next": _Gathered(shopping_list=shopping_list)})
+    else:
+        _shelf(basket).clear()
+
+
+def note_down(basket: Basket, lines: Iterable[ListLine]) -> None:
+    """A line takes the place of an earlier one for the same item."""
+    kept, new = next_list(basket) or ShoppingList(), {line.item: line for line in lines}
+    others = (line for line in kept.lines if line.item not in new)
+    replace_list(basket, kept.but(lines=(*others, *new.values())))
+
+
+def mark_used(basket: Basket, run_id: str) -> None:
+    kept = _shelf(basket).get("next")
+    if kept and kept.shopping_list == next_list(basket):
+        _shelf(basket).put({"next": kept.but(used_by=run_id)})
+
+
+def _shelf(basket: Basket) -> Shelf[_Gathered]:
+    return basket.memory.shelf("list", _Gathered)
