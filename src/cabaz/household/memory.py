@@ -1,9 +1,10 @@
 """What a household's runs remember from one to the next."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from datetime import date
 from pathlib import Path
-from typing import Generic, TypeVar
 
 from cabaz.grocery.claims import Claim
 from cabaz.grocery.orders import Order
@@ -11,9 +12,9 @@ from cabaz.grocery.products import Product
 from cabaz.grocery.rules import Rule
 from cabaz.grocery.text import fold
 from cabaz.grocery.values import Reason, Value
+from cabaz.household.shelves import Shelf as Shelf
+from cabaz.household.shelves import Shelves, V
 from cabaz.runtime.database import Database
-
-V = TypeVar("V", bound=Value)
 
 # One entry for each format version. Append; never edit one that was released.
 MIGRATIONS = (
@@ -27,41 +28,6 @@ MIGRATIONS = (
     )
     """,
 )
-
-
-class Shelf(Generic[V]):
-    """One household's values of one kind, by key."""
-
-    def __init__(self, database: Database, household: str, name: str, kind: type[V]) -> None:
-        self._database = database
-        self._scope = (household, name)
-        self._kind = kind
-
-    def all(self) -> dict[str, V]:
-        sql = "SELECT key, value FROM memory WHERE household = ? AND shelf = ?"
-        rows = sorted(map(tuple, self._database.query(sql, self._scope)))
-        return {key: self._kind.model_validate_json(value) for key, value in rows}
-
-    def get(self, key: str) -> V | None:
-        sql = "SELECT value FROM memory WHERE household = ? AND shelf = ? AND key = ?"
-        rows = self._database.query(sql, (*self._scope, key))
-        return self._kind.model_validate_json(rows[0][0]) if rows else None
-
-    def put(self, values: Mapping[str, V]) -> None:
-        sql = """
-            INSERT INTO memory (household, shelf, key, value) VALUES (?, ?, ?, ?)
-            ON CONFLICT (household, shelf, key) DO UPDATE SET value = excluded.value
-        """
-        with self._database.transaction():
-            for key, value in values.items():
-                self._database.execute(sql, (*self._scope, key, value.model_dump_json()))
-
-    def delete(self, key: str) -> None:
-        sql = "DELETE FROM memory WHERE household = ? AND shelf = ? AND key = ?"
-        self._database.execute(sql, (*self._scope, key))
-
-    def clear(self) -> None:
-        self._database.execute("DELETE FROM memory WHERE household = ? AND shelf = ?", self._scope)
 
 
 class Proposal(Value):
@@ -89,6 +55,7 @@ class Memory:
     def __init__(self, target: Path | str, household: str) -> None:
         self._database = Database(target, "household", MIGRATIONS, scope=household)
         self._household = household
+        self.shelves = Shelves(self._database, household)
         self._orders = self.shelf("orders", Order)
         self._rules = self.shelf("rules", Rule)
         self._cycle = self.shelf("cycle", Cycle)
@@ -98,7 +65,7 @@ class Memory:
         """What the shop told us of a product that order lines do not, by its folded name."""
 
     def shelf(self, name: str, kind: type[V]) -> Shelf[V]:
-        return Shelf(self._database, self._household, name, kind)
+        return self.shelves.open(name, kind)
 
     def try_lock(self, name: str) -> Callable[[], None] | None:
         """A lock of this household's that dies with its process. Returns its release."""
@@ -116,27 +83,31 @@ class Memory:
         self._database.scrub()
 
     def orders(self) -> list[Order]:
-        """Oldest first."""
-        return sorted(self._orders.all().values(), key=lambda order: order.placed_at)
+        """Oldest first. The shop's own account of an order hides any imported copy."""
+        orders = self._orders.all().values()
+        fetched = _by_day(filter(_has_pids, orders))
+        shown = (
+            order
+            for order in orders
+            if _has_pids(order) or not any(_same(order, other) for other in fetched[order.day])
+        )
+        return sorted(shown, key=lambda order: order.placed_at)
 
     def add_orders(self, orders: Iterable[Order]) -> int:
         """Import orders from a file, except those already here. Returns how many were new."""
         known = self._orders.all()
+        days = _by_day(known.values())
         new = {
             order.id: order
             for order in orders
-            if order.id not in known and not any(_same(order, other) for other in known.values())
+            if order.id not in known and not any(_same(order, other) for other in days[order.day])
         }
         self._orders.put(new)
         return len(new)
 
     def keep_order(self, order: Order) -> None:
-        """Store the shop's own account of an order, in place of any imported copy."""
-        with self._database.transaction():
-            for other in self._orders.all().values():
-                if _same(order, other) and not any(line.pid for line in other.lines):
-                    self._orders.delete(other.id)
-            self._orders.put({order.id: order})
+        """Store the shop's own account of an order."""
+        self._orders.put({order.id: order})
 
     def rules(self) -> list[Rule]:
         """Oldest first."""
@@ -187,9 +158,18 @@ def rule_id(rule: Rule) -> str:
     return hashlib.sha256(f"{topic} {rule.pid or fold(rule.subject)}".encode()).hexdigest()[:8]
 
 
+def _has_pids(order: Order) -> bool:
+    return any(line.pid for line in order.lines)
+
+
+def _by_day(orders: Iterable[Order]) -> defaultdict[date, list[Order]]:
+    days = defaultdict(list)
+    for order in orders:
+        days[order.day].append(order)
+    return days
+
+
 def _same(one: Order, other: Order) -> bool:
-    """Two records of one order: the same day, and mostly the same products."""
-    if one.day != other.day:
-        return False
+    """True if two orders of one day have mostly the same products, and so are one order."""
     ours, theirs = ({fold(line.name) for line in order.lines} for order in (one, other))
     return 2 * len(ours & theirs) >= min(len(ours), len(theirs))

@@ -96,9 +96,12 @@ class Sqlite:
         # Closing any descriptor of an open database would drop this process's locks on it.
         if not self._path.exists():
             self._path.touch(mode=0o600)
-        return sqlite3.connect(
+        connection = sqlite3.connect(
             self._path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
         )
+        # By default, one damaged value would fail the whole query.
+        connection.text_factory = lambda data: data.decode(errors="replace")
+        return connection
 
     def _explain(self, error: Exception) -> Critical:
         name = getattr(error, "sqlite_errorname", "")
