@@ -3,20 +3,23 @@
 import locale
 import os
 import re
+import sys
 import tomllib
-from collections.abc import Callable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, fields
 from decimal import Decimal
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from platformdirs import user_data_path
+from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError
 
 from cabaz.grocery.values import BadInput
-from cabaz.messages import Language, pick_language
+from cabaz.messages import Language, Voice, pick_language, plain
 
 FORMAT = 1
 DEFAULT_HOUSEHOLD = "default"
+MAX_KILOBYTES = 32
 
 
 def euros(text: str) -> Decimal:
@@ -27,75 +30,43 @@ def euros(text: str) -> Decimal:
     return Decimal(digits)
 
 
-def _count(text: str) -> int:
-    if int(text) < 1:
-        raise ValueError(text)
-    return int(text)
-
-
-def _seconds(text: str) -> float:
-    if not 0 <= float(text) <= 60:
-        raise ValueError(text)
-    return float(text)
-
-
-def _language(text: str) -> Language:
-    if not text.lower().startswith(("pt", "en")):
-        raise ValueError(text)
-    return pick_language(text)
-
-
-def _targets(text: str) -> str:
-    if not all(each == "desktop" or "://" in each for each in text.split()):
-        raise ValueError(text)
-    return text
-
-
-def _address(text: str) -> str:
-    if not re.fullmatch(r"([\w.-]+|\[[\da-fA-F:]+\]):\d{1,5}", text):
-        raise ValueError(text)
-    return text
-
-
-def _model(text: str) -> str:
-    if not re.fullmatch(r"(anthropic|openai|local):\S+", text):
-        raise ValueError(text)
-    return text
-
-
-def _price(text: str) -> str:
-    if not re.fullmatch(r"\d{1,5}([.,]\d{1,6})?/\d{1,5}([.,]\d{1,6})?", text):
-        raise ValueError(text)
-    return text
-
-
-def _setting(default: Any, read: Callable[[str], object], about: str) -> Any:
-    return field(default=default, metadata={"read": read, "about": about})
+_Text = Annotated[str, Field(pattern=r"^[^\x00]*$")]
+_Count = Annotated[int, Field(ge=1)]
+_Money = Annotated[Decimal, BeforeValidator(euros)]
+_Seconds = Annotated[float, Field(ge=0, le=60)]
+_Language = Annotated[Language, BeforeValidator(lambda name: name[:2].lower())]
+_Model = Annotated[str, Field(pattern=r"^(anthropic|openai|local):\S+$")]
+_Price = Annotated[str, Field(pattern=r"^\d{1,5}([.,]\d{1,6})?/\d{1,5}([.,]\d{1,6})?$")]
+_AlertTargets = Annotated[str, Field(pattern=r"^\s*((desktop|\S*://\S*)(\s+|$))*$")]
+_HostAndPort = Annotated[str, Field(pattern=r"^([\w.-]+|\[[\da-fA-F:]+\]):\d{1,5}$")]
 
 
 @dataclass(frozen=True)
 class Settings:
-    """A setting named `x` is `x` in the file and `CABAZ_X` in the environment."""
+    """A setting named `x` is `x` in the file and `CABAZ_X` in the environment.
+
+    pydantic reads it from text by its type, and `about_x` in the catalogue describes it.
+    """
 
     home: Path
     household: str = DEFAULT_HOUSEHOLD
-    language: Language = _setting("en", _language, "pt or en; by default the system's")
-    slot: str = _setting("", str, 'when you like deliveries, such as "sábado de manhã"')
-    budget: Decimal | None = _setting(None, euros, "euros for one shop, with delivery")
-    merge: int = _setting(3, _count, "how many recent orders are accounted for line by line")
-    browser: str | None = _setting(None, str, "the Chrome, Edge or Chromium program to use")
-    shop_url: str | None = _setting(None, str, "a stand-in shop, on loopback only")
-    pace: float = _setting(1.0, _seconds, "seconds between requests; below 1 on loopback only")
-    daily_steps: int = _setting(20_000, _count, "steps that all runs together may take in a day")
-    daily_tokens: int = _setting(2_000_000, _count, "model tokens that they may use in a day")
-    daily_money: Decimal = _setting(Decimal(2), euros, "what they may spend on models in a day")
-    model: str | None = _setting(None, _model, "anthropic:NAME, openai:NAME or local:NAME")
-    model_url: str | None = _setting(None, str, "the model's address, if not its usual one")
-    model_price: str | None = _setting(None, _price, "for a million tokens in and out, as 3/15")
-    model_hosts: str = _setting("", str, "other hosts that model_url may name")
-    notify: str | None = _setting(None, _targets, "where alerts go: desktop, or an apprise address")
-    database_url: str | None = _setting(None, str, "a PostgreSQL database to use instead of files")
-    temporal: str = _setting("127.0.0.1:7233", _address, "the Temporal server, as HOST:PORT")
+    language: _Language = "en"
+    slot: _Text = ""
+    budget: _Money | None = None
+    merge: _Count = 3
+    browser: _Text | None = None
+    shop_url: _Text | None = None
+    pace: _Seconds = 1.0
+    daily_steps: _Count = 20_000
+    daily_tokens: _Count = 2_000_000
+    daily_money: _Money = Decimal(2)
+    model: _Model | None = None
+    model_url: _Text | None = None
+    model_price: _Price | None = None
+    model_hosts: _Text = ""
+    notify: _AlertTargets | None = None
+    database_url: _Text | None = None
+    temporal: _HostAndPort = "127.0.0.1:7233"
     profile: str = "profile"
     """The browser's profile, within `shop_folder`. A worker uses a fresh one for each run."""
 
@@ -110,7 +81,12 @@ class Settings:
         return self.folder / "auchan"
 
 
-KNOWN = {setting.name: setting for setting in fields(Settings) if setting.metadata}
+KNOWN: dict[str, Any] = {
+    setting.name: setting.type
+    for setting in fields(Settings)
+    if setting.name not in ("home", "household", "profile")
+}
+"""The type of each setting that a person can change."""
 
 
 def data_home() -> Path:
@@ -125,13 +101,36 @@ def chosen_household(name: str | None = None) -> str:
 
 
 def load_settings(household: str | None = None) -> Settings:
+    """Read the household's settings, and warn on standard error of any name that is misspelt."""
     household = chosen_household(household)
     stored = read_file()
     given = stored | stored.get("household", {}).get(household, {})
     given |= {name: text for name in KNOWN if (text := os.environ.get(f"CABAZ_{name.upper()}"))}
     values = {name: read_setting(name, str(given[name])) for name in KNOWN if name in given}
-    values.setdefault("language", system_language())
+    language = values.setdefault("language", system_language())
+    # A warning and no error, since earlier releases opened such a file.
+    for name in sorted(given.keys() - KNOWN.keys() - {"format", "household"}):
+        _warn_once(language, name, _nearest(name), str(settings_file()))
+    for variable in os.environ:
+        name = variable.removeprefix("CABAZ_").lower()
+        unknown = variable.startswith("CABAZ_") and name not in (*KNOWN, "home", "household")
+        if unknown and (meant := _nearest(name)):
+            _warn_once(language, variable, f"CABAZ_{meant.upper()}", None)
     return Settings(data_home(), household, **values)
+
+
+def _nearest(name: str) -> str | None:
+    from difflib import get_close_matches
+
+    return next(iter(get_close_matches(name.lower(), KNOWN, cutoff=0.75)), None)
+
+
+@cache
+def _warn_once(language: Language, name: str, meant: str | None, path: str | None) -> None:
+    say = Voice(language)
+    ignored = say("settings.ignored" if path else "settings.ignored_variable", name=name, path=path)
+    advice = say("settings.did_you_mean", name=meant) if meant else say("settings.see_config")
+    print(plain(f"{ignored} {advice}"), file=sys.stderr)
 
 
 def system_language() -> Language:
@@ -147,11 +146,12 @@ def _known(name: str) -> str:
 
 
 def read_setting(name: str, text: str) -> Any:
+    """Validate one setting. Only those that are given are built, which keeps start-up quick."""
     try:
-        return KNOWN[name].metadata["read"](text)
-    except ValueError:
-        about = KNOWN[name].metadata["about"]
-        raise BadInput("settings.bad_value", name=name, text=text, about=about) from None
+        return TypeAdapter(KNOWN[name]).validate_python(text)
+    except ValidationError:
+        about = f"settings.about_{name}"
+        raise BadInput("settings.bad_value", name=name, text=text[:80], about=about) from None
 
 
 def settings_file() -> Path:
@@ -161,16 +161,26 @@ def settings_file() -> Path:
 def read_file() -> dict[str, Any]:
     path = settings_file()
     try:
+        if path.stat().st_size > MAX_KILOBYTES * 1024:
+            raise BadInput("settings.too_big", path=str(path), limit=MAX_KILOBYTES)
         stored = tomllib.loads(path.read_text("utf-8-sig"))
     except (FileNotFoundError, NotADirectoryError):
         return {}
-    except (OSError, ValueError) as error:
-        raise BadInput("settings.unreadable", path=str(path), cause=str(error)) from None
+    except OSError as error:
+        raise BadInput("file.unreadable", path=str(path), cause=error.strerror or "") from None
+    except UnicodeDecodeError:
+        raise BadInput("settings.not_utf8", path=str(path)) from None
+    except (ValueError, RecursionError) as error:
+        line = re.search(r"at line (\d+)", str(error))
+        code = "settings.bad_line" if line else "settings.bad_shape"
+        raise BadInput(code, path=str(path), line=line[1] if line else "") from None
     if stored.get("format", FORMAT) != FORMAT:
         raise BadInput("settings.newer", path=str(path))
-    tables = stored.get("household", {})
-    if not isinstance(tables, dict) or not all(isinstance(t, dict) for t in tables.values()):
-        raise BadInput("settings.unreadable", path=str(path), cause="[household.NAME]")
+    try:
+        TypeAdapter(dict[str, dict[str, Any]]).validate_python(stored.get("household", {}))
+        repr(stored)  # fails for what is too deep or too long to be shown or written back
+    except (ValueError, RecursionError):
+        raise BadInput("settings.bad_shape", path=str(path)) from None
     return stored
 
 
@@ -189,7 +199,9 @@ def save_setting(name: str, text: str | None) -> None:
     stored = table = read_file()
     if (household := chosen_household()) != DEFAULT_HOUSEHOLD:
         table = stored.setdefault("household", {}).setdefault(household, {})
-    table.pop(_known(name), None)
+    if text is not None or name not in table or name in ("format", "household"):
+        _known(name)  # a misspelt name can be removed, but not set
+    table.pop(name, None)
     if text is not None:
         read_setting(name, text)
         table[name] = text
@@ -207,8 +219,14 @@ def _write_file(stored: dict[str, Any]) -> None:
 
     private_folder(data_home())
     draft = settings_file().with_suffix(".new")
+    try:
+        data = tomli_w.dumps({"format": FORMAT} | stored).encode()
+    except RecursionError:
+        raise BadInput("settings.bad_shape", path=str(settings_file())) from None
+    if len(data) > MAX_KILOBYTES * 1024:
+        raise BadInput("settings.too_big", path=str(settings_file()), limit=MAX_KILOBYTES)
     draft.touch(0o600)
-    draft.write_text(tomli_w.dumps({"format": FORMAT} | stored), "utf-8")
+    draft.write_bytes(data)
     draft.replace(settings_file())
 
 

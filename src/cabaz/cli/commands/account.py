@@ -64,7 +64,7 @@ def config(
         return print_json({"file": settings.settings_file(), "settings": shown})
     table = Table.grid(padding=(0, 2))
     for key, current in shown.items():
-        about = settings.KNOWN[key].metadata["about"]
+        about = voice()(f"settings.about_{key}")
         table.add_row(key, plain("" if current is None else str(current)), Text(about, "dim"))
     console().print(table, f"\n{settings.settings_file()}", sep="")
     return None
