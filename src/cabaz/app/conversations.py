@@ -7,7 +7,7 @@ from typing import Literal
 
 from cabaz.app.home import Home
 from cabaz.grocery.values import Value
-from cabaz.household.memory import Shelf
+from cabaz.household.shelves import Shelf
 
 KEPT_TURNS = 2000
 LONGEST_TEXT = 2000

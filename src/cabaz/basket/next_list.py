@@ -7,7 +7,7 @@ from cabaz.basket.basket import Basket
 from cabaz.basket.report import find_run
 from cabaz.grocery.lists import ListLine, ShoppingList
 from cabaz.grocery.values import Value
-from cabaz.household.memory import Shelf
+from cabaz.household.shelves import Shelf
 
 KEPT_AFTER_USE = timedelta(days=3)
 

@@ -12,8 +12,7 @@ from cabaz.grocery.products import Product
 from cabaz.grocery.rules import Rule
 from cabaz.grocery.text import fold
 from cabaz.grocery.values import Reason, Value
-from cabaz.household.shelves import Shelf as Shelf
-from cabaz.household.shelves import Shelves, V
+from cabaz.household.shelves import Shelf, Shelves, V
 from cabaz.runtime.database import Database
 
 # One entry for each format version. Append; never edit one that was released.

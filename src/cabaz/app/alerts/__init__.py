@@ -12,7 +12,7 @@ from cabaz.basket.next_list import mark_used, next_list
 from cabaz.basket.runs import prepare
 from cabaz.grocery.forecast import habits
 from cabaz.grocery.values import LISBON, Declined, Reason, Value, reason
-from cabaz.household.memory import Shelf
+from cabaz.household.shelves import Shelf
 from cabaz.messages import Voice
 
 POLL_SECONDS = 30

@@ -12,7 +12,7 @@ from cabaz.grocery.review.pack import Option
 from cabaz.grocery.slots import rank_slots, read_preference
 from cabaz.grocery.text import fold
 from cabaz.grocery.values import BadInput, Declined, Reason, Value, reason
-from cabaz.household.memory import Shelf
+from cabaz.household.shelves import Shelf
 from cabaz.runtime import Run
 
 EVERY = timedelta(minutes=30)
