@@ -9,7 +9,7 @@ from cabaz.grocery.forecast.backtest import backtest
 from cabaz.grocery.orders import Order, OrderLine
 from cabaz.grocery.rules import Rule
 from cabaz.grocery.values import LISBON
-from cabaz.household.history_files import read_history
+from cabaz.household.importing.history import read_history
 from cabaz.messages import Voice
 
 TODAY = date(2025, 6, 14)

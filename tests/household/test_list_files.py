@@ -5,8 +5,8 @@ import pytest
 from openpyxl import Workbook
 
 from cabaz.grocery.values import BadInput
-from cabaz.household.list_files import read_list
-from cabaz.household.tables import as_xlsx
+from cabaz.household.importing.lists import read_list
+from cabaz.household.importing.tables import as_xlsx
 
 EXPECTED = [("pão", None, None, False), ("maçãs", Decimal("1.5"), "kg", False)]
 EXPECTED += [("canela", None, None, True)]

@@ -11,8 +11,8 @@ from cabaz.grocery.forecast import Draft, predict, prune
 from cabaz.grocery.orders import Order
 from cabaz.grocery.rules import Rule
 from cabaz.grocery.values import LISBON, BadInput
-from cabaz.household.cells import read_moment
-from cabaz.household.history_files import read_history, write_history
+from cabaz.household.importing.cells import read_moment
+from cabaz.household.importing.history import read_history, write_history
 
 
 def read_day(text: str | None) -> date:

@@ -12,7 +12,7 @@ from cabaz.grocery.products import PriceBasis, Product
 from cabaz.grocery.sizes import read_size
 from cabaz.grocery.substitutes import rank
 from cabaz.grocery.values import BadInput, Reason, Value
-from cabaz.household.files import read_text
+from cabaz.household.importing.files import read_text
 
 _BASES: dict[str, PriceBasis] = {"kg": "kg", "lt": "l", "l": "l", "un": "un", "dose": "dose"}
 

@@ -5,6 +5,7 @@ import threading
 from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 
+from cabaz.household.importing.files import to_text
 from cabaz.messages import plain
 from cabaz.shell.classify import classify, without_cursor_replies
 from cabaz.shell.controller import Controller
@@ -52,7 +53,7 @@ async def replay(
 
 async def lines_of(text: str) -> AsyncIterator[str]:
     for line in text.splitlines():
-        yield _readable(line.encode(errors="surrogateescape"))
+        yield to_text(line.encode(errors="surrogateescape"))
 
 
 async def piped_lines() -> AsyncIterator[str]:
@@ -70,11 +71,4 @@ async def piped_lines() -> AsyncIterator[str]:
     threading.Thread(target=read, daemon=True).start()
     while chunk := await arrived.get():
         for line in chunk.splitlines():
-            yield _readable(line)
-
-
-def _readable(line: bytes) -> str:
-    try:
-        return line.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return line.decode("cp1252", errors="replace")
+            yield to_text(line)

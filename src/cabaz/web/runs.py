@@ -17,7 +17,7 @@ from cabaz.basket.rules import add_rule
 from cabaz.grocery.diet import read_diet
 from cabaz.grocery.lists import ShoppingList, parse_list
 from cabaz.grocery.values import Value
-from cabaz.household.list_files import list_in
+from cabaz.household.importing.lists import list_in
 from cabaz.web.site import form_of, page, render, site_of, visitor_of
 
 # "Sem lactose" asks for a diet. Taken as words to avoid, it would ban the very products that suit.

@@ -13,7 +13,7 @@ from cabaz.grocery.orders import OrderLine
 from cabaz.grocery.products import Product
 from cabaz.grocery.shop import CartLine, Slot
 from cabaz.grocery.values import BadInput
-from cabaz.household.files import decode, read_text
+from cabaz.household.importing.files import decode, read_text
 
 Fields = dict[str, Any]
 _PRINTED_BASES = {"kg": "Kg", "l": "Lt", "un": "un", "dose": "Dose", None: None}

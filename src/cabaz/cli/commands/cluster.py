@@ -71,7 +71,7 @@ def run(
     from cabaz.app.cluster.workers import hand_over
     from cabaz.app.home import make_request
     from cabaz.app.settings import euros
-    from cabaz.household.list_files import read_list
+    from cabaz.household.importing.lists import read_list
 
     wanted = read_list(list_file) if list_file else None
     limit = None if budget is None else euros(budget)

@@ -21,7 +21,7 @@ def show_list(
     json: Json = False,
 ) -> None:
     """Show how a shopping list is understood. Nothing is sent to the shop."""
-    from cabaz.household.list_files import read_list
+    from cabaz.household.importing.lists import read_list
 
     shopping = read_list(file)
     if json:

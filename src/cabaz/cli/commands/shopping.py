@@ -46,7 +46,7 @@ def run(
     from cabaz.app.settings import euros
     from cabaz.basket import runs
     from cabaz.cli.interactive import run_interactively
-    from cabaz.household.list_files import read_list
+    from cabaz.household.importing.lists import read_list
 
     wanted = read_list(list_file) if list_file else None
     limit = None if budget is None else euros(budget)

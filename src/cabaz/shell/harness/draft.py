@@ -11,7 +11,7 @@ from cabaz.grocery.language.english import in_shop_words
 from cabaz.grocery.lists import ShoppingList, parse_list
 from cabaz.grocery.review.edits import Why
 from cabaz.grocery.values import BadInput, Declined, reason
-from cabaz.household.list_files import read_list
+from cabaz.household.importing.lists import read_list
 from cabaz.shell.events import Listed, Said
 from cabaz.shell.harness import runs
 from cabaz.shell.harness.turn import BY, Amendable, Turn

@@ -12,8 +12,8 @@ from cabaz.grocery.orders import Measure, Order, OrderLine, OrderStatus
 from cabaz.grocery.text import fold
 from cabaz.grocery.values import LISBON, BadInput
 from cabaz.grocery.vocabulary import vocabulary
-from cabaz.household.cells import is_month_first, read_moment, read_name, read_number
-from cabaz.household.tables import Cell
+from cabaz.household.importing.cells import is_month_first, read_moment, read_name, read_number
+from cabaz.household.importing.tables import Cell
 
 T = TypeVar("T")
 _ORDER_COLUMNS = ("order_id", "date", "status", "order_total")

@@ -11,8 +11,8 @@ from cabaz.grocery.lists import ListLine, ShoppingList, parse_line, parse_list
 from cabaz.grocery.text import fold
 from cabaz.grocery.values import BadInput
 from cabaz.grocery.vocabulary import vocabulary
-from cabaz.household.files import decode, read_bytes
-from cabaz.household.tables import is_workbook, sheets_in
+from cabaz.household.importing.files import decode, read_bytes
+from cabaz.household.importing.tables import is_workbook, sheets_in
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
 _HEADER_WITHIN = 20  # rows

@@ -13,7 +13,7 @@ from itertools import islice
 from pathlib import Path
 
 from cabaz.grocery.values import BadInput
-from cabaz.household.files import MAX_MEGABYTES, decode
+from cabaz.household.importing.files import MAX_MEGABYTES, decode
 
 Cell = str | Decimal | None
 MAX_ROWS = 100_000

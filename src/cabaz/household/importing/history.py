@@ -9,10 +9,10 @@ from pydantic import ValidationError
 
 from cabaz.grocery.orders import Order
 from cabaz.grocery.values import BadInput, Value
-from cabaz.household.cells import read_name
-from cabaz.household.files import decode, read_bytes
-from cabaz.household.history_table import as_rows, orders_in
-from cabaz.household.tables import as_csv, as_xlsx, is_workbook, sheets_in
+from cabaz.household.importing.cells import read_name
+from cabaz.household.importing.files import decode, read_bytes
+from cabaz.household.importing.history_table import as_rows, orders_in
+from cabaz.household.importing.tables import as_csv, as_xlsx, is_workbook, sheets_in
 
 FORMAT = 1
 
