@@ -1,11 +1,11 @@
 """One run's journal, kept in step with its history, and the views of both."""
 
-import json
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from typing import Any
 
 from cabaz.runtime._clock import Clock
+from cabaz.runtime._codec import loads
 from cabaz.runtime._history import Asked, History, Progress, day_of
 from cabaz.runtime._journal import HOUSEHOLD, Entry, Journal, damaged
 from cabaz.runtime._values import ErrorInfo, Event, Gap, Question, Run, TaskInfo
@@ -162,7 +162,7 @@ class Log:
             )
 
     def _json(self, entry: Entry, text: str | None) -> Any:
-        return json.loads(self.journal.load(entry, text))
+        return loads(self.journal.load(entry, text))
 
 
 class KillSwitch(Log):

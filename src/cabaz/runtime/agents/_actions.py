@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
-from cabaz.runtime._codec import explain
+from cabaz.runtime._codec import explain, loads
 from cabaz.runtime._context import Context
 from cabaz.runtime._errors import Critical, Failure, NeedsUser
 from cabaz.runtime._failures import fault
@@ -82,7 +82,7 @@ def use(tool: Tool[Any], transcript: Transcript, beside: Collection[Tool[Any]]) 
             raise Rejected(refusal.code, refusal.message) from None
         if gated and "confidence" in given:
             await _ask_if_unsure(ctx, tool, args, given["confidence"])
-        value = json.loads(tool.result.encode(await ctx.call(tool, **args)))
+        value = loads(tool.result.encode(await ctx.call(tool, **args)))
         if any(other.confirm_with is tool for other in beside):
             return transcript.data(value, confirmation=ctx.confirmation(tool, **args))
         return transcript.data(value)
