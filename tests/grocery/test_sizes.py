@@ -1,4 +1,5 @@
 import csv
+import json
 from decimal import Decimal
 
 import pytest
@@ -28,6 +29,21 @@ from cabaz.grocery.sizes import Size, read_size, unit_price, without_size
         ("SACO LIXO 30L 20UN", "SACO LIXO 30L", Size(amount=20, unit="un", pieces=20)),
         ("RAÇÃO CÃO 1-10KG 3KG", "RAÇÃO CÃO 1-10KG", Size(amount=3, unit="kg")),
         ("PAPA 250G +6M", "PAPA +6M", Size(amount="0.25", unit="kg")),
+        ("MANTEIGA 250G + 25G GRÁTIS", "MANTEIGA", Size(amount="0.275", unit="kg")),
+        ("LIXÍVIA 4 LT +500ML", "LIXÍVIA", Size(amount="4.5", unit="l")),
+        ("CHAMPÔ 400+100 ML", "CHAMPÔ", Size(amount="0.5", unit="l")),
+        ("MASSA 500G+20% OFERTA", "MASSA", Size(amount="0.6", unit="kg")),
+        ("ESPONJA 3+1 GRÁTIS", "ESPONJA", Size(amount=4, unit="un", pieces=4)),
+        ("SUMO 4X025L", "SUMO", Size(amount=1, unit="l", packs=4)),
+        ("LICOR O.70L", "LICOR", Size(amount="0.7", unit="l")),
+        ("LIXÍVIA 2.500ML", "LIXÍVIA", Size(amount="2.5", unit="l")),
+        ("TÓNICA 6X0.25ML", "TÓNICA", Size(amount="1.5", unit="l", packs=6)),
+        ("AÇAFRÃO 0.375G", "AÇAFRÃO", Size(amount="0.000375", unit="kg")),
+        ("QUEIJO 125G (2X625G)", "QUEIJO", Size(amount="0.125", unit="kg", packs=2)),
+        ("WAFER 3 PACK 40G", "WAFER", Size(amount="0.12", unit="kg", packs=3)),
+        ("PARGO 800G A 1.2KG", "PARGO", None),
+        ("TARTE Nº 4 KG", "TARTE", None),
+        ("PESCADA Nº3 1KG", "PESCADA Nº3", Size(amount=1, unit="kg")),
         ("NABO KG", "NABO", None),
         ("VITAMINA B12 L", "VITAMINA B12 L", None),
         ("PUZZLE 3D", "PUZZLE 3D", None),
@@ -48,6 +64,29 @@ def test_a_name_splits_into_size_and_rest(name, rest, size):
 )
 def test_a_unit_price_counts_every_pack_and_no_brine(name, price, expected):
     assert unit_price(Product(pid="1", name=name, price=price)) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "stated", "basis", "expected"),
+    [
+        ("MEL 500G", "4.00", "kg", "4.00"),
+        ("MEL 500G", "0.04", "kg", "4.00"),
+        ("SUMO 4X1L", "2.00", "l", "0.50"),
+        ("MILHO 400(250)G", "5.00", "kg", "5.00"),
+        ("QUEQUES 240G", "0.33", "un", "0.33"),
+        ("SUMO 15L", "1.33", "l", "1.33"),
+    ],
+)
+def test_the_shops_unit_price_holds_unless_price_and_size_deny_it(name, stated, basis, expected):
+    listed = Product(pid="1", name=name, price="2", unit_price=stated, unit_price_basis=basis)
+    assert unit_price(listed) == (Decimal(expected), basis)
+
+
+def test_the_sizes_that_were_once_misread(shared):
+    for case in json.loads((shared / "cases/words/sizes.json").read_bytes())["names"]:
+        size = read_size(case["name"])
+        read = (float(size.amount), size.unit) if size else (None, None)
+        assert read == (case["amount"], case["unit"]), case["name"]
 
 
 @given(

@@ -6,7 +6,7 @@ from decimal import ROUND_HALF_UP, Decimal
 from typing import Any
 from urllib.parse import unquote, urljoin, urlsplit
 
-from cabaz.grocery.products import PriceBasis
+from cabaz.grocery.products import PriceBasis, Product
 
 _NUMBER = r"\d{1,7}(?:[.,]\d{1,20})?"
 _EUROS = re.compile(r"(?<![\d.,])(\d{1,3}(?:[. ]\d{3}){1,2}|\d{1,7})(?:[.,](\d\d?))? ?€(?! ?/)")
@@ -63,8 +63,16 @@ def least_weight(text: str) -> Decimal | None:
 
 
 def named_by_the_kilo(name: str) -> bool:
-    """`CENOURA KG` is weighed; `ARROZ 1KG` and `ARROZ 1 KG` are packs."""
-    return bool(re.search(r"(?<![\d)] )(?<![\w)/])kg\b", name, re.I))
+    """`CENOURA KG` and the graded `CAMARÃO 40/60 KG` are weighed; `ARROZ 1 KG` is a pack."""
+    return bool(re.search(r"(?:(?<![\d)] )(?<![\w)/])|(?<!\b1)/\d+ |[º°] ?\d+ )kg\b", name, re.I))
+
+
+def sold_by_weight(product: Product) -> bool:
+    """True if the name says KG and no price per kilo shows the price to be that of a pack."""
+    prices = [each for each in (product.price, product.list_price) if each]
+    if prices and product.unit_price and product.unit_price_basis == "kg":
+        return product.unit_price in prices and named_by_the_kilo(product.name)
+    return named_by_the_kilo(product.name)
 
 
 def absolute(link: str, base_url: str) -> str | None:

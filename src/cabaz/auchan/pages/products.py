@@ -77,13 +77,7 @@ def read_card(page: Page, card: Part, facts: dict[str, Any] | None = None) -> Pr
     # Without the classes, the two measures are still recognisable by their wording.
     unit_price, basis = notation.unit_price(card.text_of("card.unit_price") or card.text)
     least = notation.least_weight(card.text_of("card.least_weight") or card.text)
-    if unit := card.attribute_of("card.control", "data-unit-measure"):
-        weighed = unit.upper() == "KG"
-    else:
-        weighed = bool(least or card.first("card.per_kilo")) or notation.named_by_the_kilo(name)
-    step = notation.number(card.attribute_of("card.control", "data-step-quantity")) or least
-
-    return Product(
+    product = Product(
         pid=pid,
         name=name,
         brand=words(facts.get("brand")) or None,
@@ -95,12 +89,16 @@ def read_card(page: Page, card: Part, facts: dict[str, Any] | None = None) -> Pr
         list_price=notation.price(card.attribute_of("card.list_price", "content")),
         unit_price=unit_price,
         unit_price_basis=basis,
-        weighed=weighed,
-        step=step if weighed else None,
         labels=tuple(dict.fromkeys(filter(None, (i["alt"] for i in card.all("card.labels"))))),
         promotion=card.text_of("card.promotion") or words(facts.get("dimension6")) or None,
         available=facts.get("dimension7") != "No" and not card.first("card.unavailable"),
     )
+    if unit := card.attribute_of("card.control", "data-unit-measure"):
+        weighed = unit.upper() == "KG"
+    else:
+        weighed = bool(least or card.first("card.per_kilo")) or notation.sold_by_weight(product)
+    step = notation.number(card.attribute_of("card.control", "data-step-quantity")) or least
+    return product.but(weighed=weighed, step=step if weighed else None)
 
 
 def read_image(page: Page, card: Part) -> str | None:
