@@ -106,20 +106,20 @@ def _most_extras(boxes: list[CartLine]) -> Decimal:
 
 
 def parse_variation(text: str, base_url: str = SHOP_URL) -> Product:
-    """The reply to `Product-Variation`. It has no step, and only the name says what is weighed."""
+    """The reply to `Product-Variation`. It has no step, and no field says what is weighed."""
     data = json_object(text).get("product")
     product = _product(data)
     if product is None or not isinstance(dig(data, "available"), bool):
         raise Unreadable("product", "unrecognised", "the reply holds no product")
     url = notation.absolute(words(dig(data, "selectedProductUrl")), base_url)
     unit_price, basis = notation.unit_price(words(dig(data, "unitPerPrice")))
-    return product.but(
+    product = product.but(
         url=url,
         category=notation.product_path(url)[1],
         unit_price=unit_price,
         unit_price_basis=basis,
-        weighed=notation.named_by_the_kilo(product.name),
     )
+    return product.but(weighed=notation.sold_by_weight(product))
 
 
 def _product(data: object) -> Product | None:
