@@ -38,7 +38,7 @@ class Served:
 @pytest.fixture
 async def serve(monkeypatch):
     """A second loopback address stands in for the home network."""
-    monkeypatch.setattr(server, "lan_address", lambda: OTHER_LOOPBACK)
+    monkeypatch.setattr(server, "lan_address", lambda previous: OTHER_LOOPBACK)
     async with AsyncExitStack() as stack:
 
         async def start(household, **options):

@@ -58,7 +58,8 @@ async def test_an_edit_sends_only_what_changed(we, serve):
     await we.run()
     served = await serve(we)
     async with served.client.stream("GET", "/events") as stream:
-        messages = (json.loads(line[5:]) async for line in stream.aiter_lines() if line)
+        lines = stream.aiter_lines()
+        messages = (json.loads(line[5:]) async for line in lines if line.startswith("data: {"))
         everything = "".join((await anext(messages))["parts"].values())
         await served.do("step", pid=pid_of("eggs"), step="more")
         change = "".join((await anext(messages))["parts"].values())

@@ -1,7 +1,5 @@
-"""The pages beside the review: what was learned, and inviting a second screen."""
+"""The Rules page."""
 
-import segno
-from markupsafe import Markup
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
@@ -38,14 +36,7 @@ async def delete_rule(request: Request) -> Response:
     return site.done()
 
 
-async def share_page(request: Request) -> Response:
-    link = site_of(request).lan_link
-    code = Markup(segno.make(link).svg_inline(omitsize=True, light="#fff")) if link else None
-    return page(request, "share.html", link=link, code=code)
-
-
 routes = [
     Route("/rules", rules_page),
-    Route("/share", share_page),
     *(Route(f"/do/{act.__name__}", act, methods=["POST"]) for act in (add_rule, delete_rule)),
 ]

@@ -3,14 +3,10 @@
 Both are drawn from the journal, so they also show what another process does.
 """
 
-import asyncio
-import json
-from collections.abc import AsyncIterator
-from contextlib import suppress
 from dataclasses import dataclass
 
 from starlette.requests import Request
-from starlette.responses import Response, StreamingResponse
+from starlette.responses import Response
 from starlette.routing import Route
 
 from cabaz.agents.state import AWAITING_APPROVAL
@@ -23,9 +19,8 @@ from cabaz.grocery.values import Reason
 from cabaz.web.parts import Parts
 from cabaz.web.sections import sections
 from cabaz.web.site import Site, Visitor, page, render, site_of, visitor_of
+from cabaz.web.stream import event_stream
 
-LOOK_EVERY = 0.4
-"""Seconds between looks at the journal, for what other processes have written."""
 _GOING = ("pending", "running")
 
 
@@ -83,24 +78,20 @@ async def main_page(request: Request) -> Response:
 
 
 async def events(request: Request) -> Response:
-    seen = request.query_params.get("seen")
-    changes = _changes(site_of(request), visitor_of(request), seen)
-    return StreamingResponse(changes, media_type="text/event-stream")
+    site, visitor, seen = site_of(request), visitor_of(request), request.query_params.get("seen")
+    drawn: Scene | None = None
+    sent = Parts()
 
+    def changed_parts() -> dict[str, object] | None:
+        nonlocal drawn, sent
+        if (scene := scene_of(site)) == drawn:
+            return None
+        parts = draw(site, scene, visitor)
+        changed = {} if drawn is None and parts.digest == seen else parts.since(sent)
+        drawn, sent = scene, parts
+        return {"seen": parts.digest, "parts": changed}
 
-async def _changes(site: Site, visitor: Visitor, seen: str | None) -> AsyncIterator[str]:
-    drawn, sent = None, Parts()
-    while not site.closing:
-        nudged = site.nudged
-        if (scene := scene_of(site)) != drawn:
-            parts = draw(site, scene, visitor)
-            changed = {} if drawn is None and parts.digest == seen else parts.since(sent)
-            drawn, sent = scene, parts
-            message = json.dumps({"seen": parts.digest, "parts": changed}, ensure_ascii=False)
-            yield f"data: {message}\n\n"
-        with suppress(TimeoutError):
-            async with asyncio.timeout(LOOK_EVERY):
-                await nudged.wait()
+    return event_stream(request, changed_parts)
 
 
 routes = [Route("/", main_page), Route("/events", events)]

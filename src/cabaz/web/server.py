@@ -1,28 +1,29 @@
 """Serves the page for as long as a `with` block lasts."""
 
 import asyncio
-import ipaddress
-import logging
-import secrets
-import socket
-from collections.abc import AsyncIterator, Iterator
-from contextlib import ExitStack, asynccontextmanager, contextmanager
+import os
+from collections.abc import AsyncIterator
+from contextlib import ExitStack, asynccontextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
-import ifaddr
-import uvicorn
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
+from starlette.types import Scope
 
 from cabaz.app.home import Home
-from cabaz.grocery.values import BadInput, Declined
+from cabaz.grocery.values import BadInput, Declined, Reason, reason
+from cabaz.household.devices import DeviceStore
 from cabaz.runtime import Runtime
-from cabaz.web import assistant, editing, household, live, runs
-from cabaz.web.gate import LOOPBACK_NAMES, Gate
+from cabaz.web import assistant, editing, household, live, runs, share
+from cabaz.web.addresses import Addresses, lan_address, listen, listen_on_lasting_port, proxy_origin
+from cabaz.web.gate import Gate
+from cabaz.web.http_server import HttpServer
+from cabaz.web.pairing import Pairing, new_token
 from cabaz.web.photos import ShopHost
 from cabaz.web.site import Site, page, site_of, visitor_of
 from cabaz.web.trace import pages as trace
@@ -33,45 +34,80 @@ ROUTES = [
     *editing.routes,
     *runs.routes,
     *household.routes,
+    *share.routes,
     *assistant.routes,
     *trace.routes,
 ]
 """A new page adds its routes here, and its link to `site.NAVIGATION`."""
-_VIRTUAL = ("docker", "br-", "veth", "virbr", "vmnet", "vbox", "utun", "tun", "wg", "vethernet")
+MEDIA_TYPES = {
+    ".css": "text/css; charset=utf-8",
+    ".js": "text/javascript; charset=utf-8",
+    ".png": "image/png",
+    ".svg": "image/svg+xml",
+    ".webmanifest": "application/manifest+json",
+}
 
 
 @dataclass(frozen=True)
 class Serving:
     link: str
+    """For this computer, until it stops serving."""
     lan_link: str | None
-    """For another device on the same network."""
+    """Pairs another device on the same network."""
+    proxy_link: str | None
+    """Pairs a device through the household's own proxy."""
+    notices: tuple[Reason, ...]
+    """What whoever started it should know about its address."""
 
 
 @asynccontextmanager
 async def serving(
-    home: Home, *, port: int = 0, lan: bool = False, journal: Runtime | None = None
+    home: Home,
+    *,
+    port: int = 0,
+    lan: bool = False,
+    url: str | None = None,
+    journal: Runtime | None = None,
 ) -> AsyncIterator[Serving]:
-    """Runs in the current loop, installs no signal handler and logs nothing."""
-    token, address = secrets.token_urlsafe(24), lan_address() if lan else None
+    """Serves in the current loop, installs no signal handler and logs nothing.
+
+    With `lan`, or with the `url` of a proxy, other devices can pair and the port is remembered.
+    """
+    token, store = new_token(), DeviceStore(home.settings.folder)
+    proxy = None if url is None else proxy_origin(url)
+    before = store.read() if lan or proxy else None
+    address = lan_address(before.address) if lan and before else None
+    if before and not port:
+        sockets = listen_on_lasting_port(
+            address, before.port, in_use_by_devices=bool(before.devices)
+        )
+    else:
+        sockets = listen(address, port)
     with ExitStack() as held:
-        sockets = [held.enter_context(_listen("127.0.0.1", port))]
-        port = sockets[0].getsockname()[1]
-        sockets += [held.enter_context(_listen(address, port))] if address else []
-        entrance = f"{port}/{'trace' if journal else ''}?token={token}"
-        lan_link = f"http://{address}:{entrance}" if address else None
-        site = Site(home, ShopHost(home.shop.cart_url), lan_link, journal)
+        for each in sockets:
+            held.enter_context(each)
+        addresses = Addresses(sockets[0].getsockname()[1], address, proxy)
+        notices = _remember(addresses, store) if addresses.shared_origin else []
+        pairing = Pairing(store, home.clock)
+        site = Site(home, ShopHost(home.shop.cart_url), addresses, pairing, journal)
         gate = Gate(
             _application(site),
             token=token,
-            port=port,
-            hosts=(*LOOPBACK_NAMES, *filter(None, [address])),
+            household=home.settings.household,
+            addresses=addresses,
+            pairing=pairing,
             photo_origin=site.shop.photo_origin,
             refusal=_refusal,
         )
-        server = _QuietServer(gate)
+        server = HttpServer(gate)
         running = asyncio.create_task(server.serve(sockets))
         try:
-            yield Serving(f"http://127.0.0.1:{entrance}", lan_link)
+            yield Serving(
+                link=f"{addresses.local_origin}{site.first_page}?token={token}",
+                lan_link=site.invitation_link(addresses.lan_origin),
+                proxy_link=site.invitation_link(proxy),
+                notices=tuple(notices),
+            )
         finally:
             site.closing = server.should_exit = True
             site.nudge()
@@ -79,48 +115,34 @@ async def serving(
             await site.work.stop()
 
 
-def lan_address() -> str:
-    """This computer's address on the home network, from its own interfaces."""
-    found = [
-        (adapter.nice_name.lower().startswith(_VIRTUAL), not ip.ip.startswith("192.168."), ip.ip)
-        for adapter in ifaddr.get_adapters()
-        for ip in adapter.ips
-        if isinstance(ip.ip, str) and _is_at_home(ipaddress.IPv4Address(ip.ip))
-    ]
-    if not found:
-        raise BadInput("web.no_network")
-    return min(found)[-1]
+def _remember(addresses: Addresses, store: DeviceStore) -> list[Reason]:
+    """Stores the address for the next start. Returns what the person must do about it."""
+    notices = []
+    with store.editing() as pairings:
+        before = Addresses(pairings.port or 0, pairings.address).lan_origin
+        if pairings.devices and before and addresses.lan_origin not in (None, before):
+            notices.append(reason("devices.moved", before=before, now=addresses.lan_origin))
+        pairings.port, pairings.address = addresses.port, addresses.lan or pairings.address
+    if addresses.proxy:
+        target = addresses.local_origin
+        notices.append(reason("devices.proxy_target", url=addresses.proxy, target=target))
+    return notices
 
 
-def _is_at_home(address: ipaddress.IPv4Address) -> bool:
-    return address.is_private and not (address.is_loopback or address.is_link_local)
+class _StaticFiles(StaticFiles):
+    """Names each file's type itself, since Windows' registry may call a script plain text."""
 
-
-def _listen(address: str, port: int) -> socket.socket:
-    try:
-        return socket.create_server((address, port))
-    except OSError as error:
-        raise BadInput("web.no_port", port=port, address=address) from error
-
-
-class _QuietServer(uvicorn.Server):
-    def __init__(self, gate: Gate) -> None:
-        logging.getLogger("uvicorn").addHandler(logging.NullHandler())
-        config = uvicorn.Config(
-            gate,
-            log_config=None,
-            access_log=False,  # it would hold the token
-            lifespan="off",
-            ws="none",
-            proxy_headers=False,
-            server_header=False,
-            timeout_graceful_shutdown=2,
-        )
-        super().__init__(config)
-
-    @contextmanager
-    def capture_signals(self) -> Iterator[None]:
-        yield
+    def file_response(
+        self,
+        full_path: str | os.PathLike[str],
+        stat_result: os.stat_result,
+        scope: Scope,
+        status_code: int = 200,
+    ) -> Response:
+        response = super().file_response(full_path, stat_result, scope, status_code)
+        if media_type := MEDIA_TYPES.get(Path(full_path).suffix):
+            response.headers["Content-Type"] = media_type
+        return response
 
 
 def _application(site: Site) -> Starlette:
@@ -128,12 +150,18 @@ def _application(site: Site) -> Starlette:
         routes=[
             *ROUTES,
             Route("/photo/{pid}", _photo),
-            Mount("/static", StaticFiles(packages=[("cabaz.web", "static")])),
+            Route("/ping", _ping),
+            Mount("/static", _StaticFiles(packages=[("cabaz.web", "static")])),
         ],
         exception_handlers=dict.fromkeys((*EXPECTED, HTTPException, Exception), _explain),
     )
     application.state.site = site
     return application
+
+
+async def _ping(request: Request) -> Response:
+    """Lets a screen learn whether the gate still admits it."""
+    return Response(status_code=204)
 
 
 async def _photo(request: Request) -> Response:
@@ -149,11 +177,13 @@ async def _explain(request: Request, error: Exception) -> Response:
 
 
 def _refusal(request: Request, status: int) -> Response:
-    say, code = visitor_of(request).say, f"web.refused_{status}"
-    return _notice(request, status, say(code if say.knows(code) else "web.bad_request"))
+    say = visitor_of(request).say
+    known = filter(say.knows, (f"devices.refused_{status}", f"web.refused_{status}"))
+    return _notice(request, status, say(next(known, "web.bad_request")))
 
 
 def _notice(request: Request, status: int, words: str) -> Response:
     if request.method == "GET" and "text/html" in request.headers.get("accept", ""):
-        return page(request, "notice.html", status, words=words, invited=status not in (401, 403))
+        invited = status not in (401, 403, 421)
+        return page(request, "notice.html", status, words=words, invited=invited)
     return PlainTextResponse(words, status)

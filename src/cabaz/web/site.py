@@ -4,7 +4,6 @@ import asyncio
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, TypeVar
-from urllib.parse import unquote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from pydantic import BaseModel, ValidationError
@@ -14,9 +13,11 @@ from starlette.responses import HTMLResponse, Response
 from cabaz.app.home import Home
 from cabaz.grocery.review.pack import Option
 from cabaz.grocery.values import BadInput
-from cabaz.messages import Language, pick_language, plain
+from cabaz.messages import Language, pick_language
 from cabaz.runtime import Runtime
-from cabaz.web.gate import LOOPBACK_NAMES, host_of
+from cabaz.web.addresses import Addresses
+from cabaz.web.gate import admission_of, chosen_name
+from cabaz.web.pairing import Pairing
 from cabaz.web.photos import ShopHost
 from cabaz.web.wording import Wording
 from cabaz.web.work import Work
@@ -27,7 +28,6 @@ NAVIGATION = (
     ("/share", "web.nav_share"),
     ("/trace", "trace.title"),
 )
-LONGEST_NAME = 24
 
 Form = TypeVar("Form", bound=BaseModel)
 
@@ -36,7 +36,8 @@ Form = TypeVar("Form", bound=BaseModel)
 class Site:
     home: Home
     shop: ShopHost
-    lan_link: str | None = None
+    addresses: Addresses
+    pairing: Pairing
     journal: Runtime | None = None
     """Another program's, for the trace viewer to show in place of the household's."""
     work: Work = field(default_factory=Work)
@@ -44,6 +45,13 @@ class Site:
     """What searches have shown, by pid, since a browser names a product and never describes it."""
     closing: bool = False
     nudged: asyncio.Event = field(default_factory=asyncio.Event)
+
+    @property
+    def first_page(self) -> str:
+        return "/trace" if self.journal else "/"
+
+    def invitation_link(self, origin: str | None) -> str | None:
+        return f"{origin}{self.first_page}?token={self.pairing.invitation}" if origin else None
 
     def nudge(self) -> None:
         """Something has changed: every screen should look now."""
@@ -76,11 +84,10 @@ def site_of(request: Request) -> Site:
 
 def visitor_of(request: Request) -> Visitor:
     language = pick_language(request.headers.get("accept-language", ""))
-    local = host_of(request) in LOOPBACK_NAMES
+    local = admission_of(request).at_the_computer
     laptop = local and "Mobi" not in request.headers.get("user-agent", "")
-    name = plain(unquote(request.cookies.get("cabaz-name", "")))[:LONGEST_NAME].strip()
     default = Wording(language)("web.laptop" if laptop else "web.phone")
-    return Visitor(language, name or default, local)
+    return Visitor(language, chosen_name(request) or default, local)
 
 
 async def form_of(request: Request, kind: type[Form]) -> Form:

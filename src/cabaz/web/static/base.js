@@ -1,8 +1,10 @@
 // What every page shares. A button or form with data-do="x" posts its fields to /do/x.
 
-const FIELDS = ["run", "pid", "key", "step", "why", "never", "edit", "version", "question", "rule", "kind"];
+const FIELDS = ["run", "pid", "key", "step", "why", "never", "edit", "version", "question", "rule", "kind", "device"];
 const TOO_LARGE = 2 ** 20;
+const PROXY_ERRORS = [502, 503, 504];
 const toaster = document.getElementById("toast");
+const offline = document.getElementById("offline").textContent;
 let toastTimer;
 let queue = Promise.resolve();
 
@@ -29,10 +31,11 @@ export async function post(action, fields) {
   try {
     const headers = { "Content-Type": "application/json" };
     const reply = await fetch(`/do/${action}`, { method: "POST", headers, body: JSON.stringify(fields) });
+    if (PROXY_ERRORS.includes(reply.status)) return { ok: false, text: offline };
     const isHtml = reply.headers.get("Content-Type")?.startsWith("text/html");
     return { ok: reply.ok, isHtml, text: await reply.text() };
   } catch {
-    return { ok: false, text: toaster.dataset.offline };
+    return { ok: false, text: offline };
   }
 }
 

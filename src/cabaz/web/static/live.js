@@ -2,24 +2,10 @@
 
 import { debounced, fieldsAround, note, post, toast } from "./base.js";
 import { applyParts, parse } from "./parts.js";
+import { follow } from "./stream.js";
 
 const live = document.getElementById("live");
-const offline = document.getElementById("offline");
 const $ = (selector) => document.querySelector(selector);
-let stream;
-
-function follow() {
-  stream?.close();
-  // A hidden tab lets go, since a browser keeps only six connections to one address.
-  if (document.hidden) return;
-  const own = (stream = new EventSource(`/events?seen=${live.dataset.seen}`));
-  own.onmessage = ({ data }) => show(JSON.parse(data));
-  own.onerror = () => {
-    own.close();
-    offline.hidden = false;
-    setTimeout(() => stream === own && follow(), 1500);
-  };
-}
 
 function show({ seen, parts }) {
   const stage = $("#root").dataset.stage;
@@ -28,7 +14,6 @@ function show({ seen, parts }) {
   applyParts(parts);
   if (focused?.hidden) focused.parentElement.lastElementChild.focus({ preventScroll: true });
   live.dataset.seen = seen;
-  offline.hidden = true;
   const edit = $(".changes li");
   if ($("#root").dataset.stage !== stage) arrive();
   else if (edit && edit.id !== lastEdit) announce(edit);
@@ -107,6 +92,4 @@ for (const photo of document.querySelectorAll(".photo img")) {
   if (photo.complete && photo.currentSrc && !photo.naturalWidth) photo.remove();
 }
 
-document.addEventListener("visibilitychange", follow);
-document.addEventListener("acted", () => stream?.readyState === EventSource.CLOSED && follow());
-follow();
+follow(() => `/events?seen=${live.dataset.seen}`, show);
