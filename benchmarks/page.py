@@ -65,7 +65,7 @@ async def load(client: httpx.AsyncClient) -> tuple[float, int]:
 async def edit(client: httpx.AsyncClient, request: dict[str, str]) -> tuple[float, int]:
     """From the tap until the change reaches a screen that is following."""
     async with client.stream("GET", "/events") as stream:
-        messages = (line async for line in stream.aiter_lines() if line)
+        messages = (line async for line in stream.aiter_lines() if line.startswith("data: {"))
         await anext(messages)
         began = time.perf_counter()
         (await client.post("/do/step", json=request)).raise_for_status()
