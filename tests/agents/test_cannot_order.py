@@ -31,7 +31,7 @@ async def test_a_tool_that_orders_cannot_be_registered(we, name):
 def test_the_shop_offers_one_way_to_change_anything():
     methods = {name for name in vars(Shop) if not name.startswith("_")}
     reads = {name for name in methods if name.startswith(("read_", "list_", "search"))}
-    session = {"sign_in", "sign_in_by_hand", "close", "cart_url", "take_notices"}
+    session = {"sign_in", "sign_in_by_hand", "close", "cart_url", "last_seen", "take_notices"}
     assert methods - reads - session == {"set_quantity"}
 
 

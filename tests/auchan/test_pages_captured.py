@@ -101,3 +101,14 @@ def test_every_product_has_its_own_image_loaded_or_not(captured):
 @pytest.mark.parametrize("name", ["cart-empty", "delivery-slots"])
 def test_a_usable_token_is_found(captured, name):
     assert captured(name)[0].csrf_token not in (None, "csrf_token")
+
+
+def test_a_minimum_above_one_pack_is_read(captured):
+    tiles = parse_search(captured("search-signed-out")[0])
+    [sold_in_fives] = [product for product in tiles if product.minimum]
+    assert [sold_in_fives.rounded(Decimal(n)) for n in (0, 2, 6)] == [0, 5, 6]
+
+
+def test_a_note_on_a_button_is_read(shared):
+    page = Page((shared / "cases/pages/cart-note.html").read_text("utf-8"))
+    assert [line.note for line in parse_cart(page).cart.lines] == ["validade longa"]

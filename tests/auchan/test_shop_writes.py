@@ -58,11 +58,12 @@ async def give_note(shop, product, note):
     assert (await shop.read_cart()).line(product.pid).note == note
 
 
-async def test_sets_rather_than_adds_and_is_safe_to_repeat(shop, replay):
+async def test_sets_rather_than_adds_and_only_from_the_amount_expected(shop, replay):
     [milk] = pick(replay)
     put(replay, milk, 2)
-    for _ in range(3):
-        assert await change(shop, milk, 2, 6) == ("done", 6)
+    assert await change(shop, milk, 2, 6) == ("done", 6)
+    assert await change(shop, milk, 2, 6) == ("moved", 6)
+    assert await change(shop, milk, 6, 6) == ("done", 6)
     assert (replay.state["cart"], replay.state["writes"]) == ({milk.pid: 6}, 1)
 
 
@@ -105,6 +106,79 @@ async def test_a_doubtful_add_is_read_back_before_any_retry(shop, replay, fault)
     assert replay.state["cart"] == {tuna.pid: 3}
     actions = [entry["action"] for entry in replay.get("log")]
     assert actions[actions.index("Cart-AddProduct") + 1] == "Cart-Show"
+
+
+@pytest.mark.parametrize(
+    ("kind", "before", "asked"), [({}, 0, 6), ({}, 2, 3), ({"unit": "KG", "step": 0.5}, 0, 1.5)]
+)
+async def test_an_add_that_the_browser_sends_twice_is_corrected(shop, replay, kind, before, asked):
+    [product] = pick(replay, **kind)
+    put(replay, product, before)
+    await shop.read_cart()
+    replay.post("fault", {"dropped-connection": 1})
+    assert await change(shop, product, before, asked) == ("done", asked)
+    assert replay.state["cart"] == {product.pid: asked}
+    assert "dropped" in {entry["status"] for entry in replay.get("log")}
+
+
+async def test_a_persons_equal_add_is_not_taken_for_one_sent_twice(shop, replay):
+    [bread] = pick(replay)
+    put(replay, bread, 1)
+    assert await change(shop, bread, 0, 1) == ("moved", 2)
+
+
+@pytest.mark.parametrize("by_hand", [1, 6])
+async def test_what_a_person_adds_after_a_refusal_is_theirs(shop, replay, by_hand):
+    [milk] = pick(replay)
+    replay.post("fault", {"no-delivery-context": True})
+    with pytest.raises(NeedsUser):
+        await change(shop, milk, 0, 6)
+    assert shop.last_seen().lines == ()
+    replay.post("fault", {"no-delivery-context": None})
+    put(replay, milk, by_hand)
+    assert await change(shop, milk, 0, 6) == ("moved", by_hand)
+    assert replay.state["writes"] == 0
+
+
+async def test_a_write_in_doubt_hides_the_cart_until_a_read_settles_it(shop, replay):
+    [milk] = pick(replay)
+    replay.post("fault", {"down": True})
+    with pytest.raises(Transient):
+        await change(shop, milk, 0, 6)
+    assert shop.last_seen() is None
+    replay.post("fault", {"down": None})
+    assert await shop.read_cart() == shop.last_seen()
+    put(replay, milk, 6)
+    assert await change(shop, milk, 0, 6) == ("moved", 6)
+
+
+async def test_the_cart_last_seen_shows_a_checkout_at_no_cost(shop, replay):
+    milk, rice, eggs = pick(replay, 3)
+    await change(shop, milk, 0, 1)
+    await change(shop, rice, 0, 2)
+    requests = replay.state["requests"]
+    assert [line.quantity for line in shop.last_seen().lines] == [1, 2]
+    assert replay.state["requests"] == requests
+    put(replay, milk, 0), put(replay, rice, 0)
+    await change(shop, eggs, 0, 3)
+    assert [line.product.pid for line in shop.last_seen().lines] == [eggs.pid]
+
+
+async def test_lowering_keeps_a_note_that_is_on_a_button(shop, replay):
+    [milk] = pick(replay)
+    replay.post("cart", {"pid": milk.pid, "quantity": 6, "note": "validade longa"})
+    replay.post("fault", {"drift": "october"})
+    assert await change(shop, milk, 6, 4) == ("done", 4)
+    assert replay.state["notes"] == {milk.pid: "validade longa"}
+
+
+async def test_a_line_whose_note_cannot_be_seen_is_lowered_in_place(shop, replay, monkeypatch):
+    [milk] = pick(replay)
+    replay.post("cart", {"pid": milk.pid, "quantity": 6, "note": "validade longa"})
+    for name in ("cart.note", "cart.saved_note"):
+        monkeypatch.setitem(TABLE, name, (".renamed",))
+    assert await change(shop, milk, 6, 4) == ("done", 4)
+    assert replay.state["notes"] == {milk.pid: "validade longa"}
 
 
 async def test_a_capped_line_is_short(shop, replay):

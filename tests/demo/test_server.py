@@ -126,6 +126,7 @@ def test_ordering_is_refused_and_recorded(client, store):
 async def test_the_real_adapter_shops_here_through_faults(store, tmp_path):
     store.edit_cart(MILK, 6, note="validade longa")
     store.faults.lost_reply, store.faults.silent_drop, store.faults.lapse_after = 1, 2, 4
+    store.faults.dropped_connection = 3
     wanted = {BANANAS: Decimal("1.2"), CARROTS: Decimal("0.75"), MILK: Decimal(4)}
     with practice_shop(store) as served:
         shop = AuchanShop(
@@ -144,4 +145,5 @@ async def test_the_real_adapter_shops_here_through_faults(store, tmp_path):
             await shop.close()
     assert outcomes == ["done", "done", "done", "unavailable"]
     assert {pid: store.quantity(pid) for pid in wanted} == wanted
+    assert (CARROTS, Decimal("1.5")) in store.writes  # The browser sent that add twice.
     assert (store.notes, store.violations) == ({MILK: "validade longa"}, [])

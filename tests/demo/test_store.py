@@ -92,10 +92,22 @@ async def test_a_write_says_what_came_of_it(store):
 
 async def test_a_write_whose_reply_was_lost_is_safe_to_repeat(store):
     store.faults.lost_reply = 1
+    shop = MemoryShop(store)
+    change = CartChange(product=store.products[MILK], before=0, quantity=6)
     with pytest.raises(Transient):
-        await put(store, MILK, 6)
+        await shop.set_quantity(change)
+    assert shop.last_seen() is None
+    assert await put(store, MILK, 6) == ("moved", 6)  # Another process cannot know whose it is.
+    assert (await shop.set_quantity(change)).outcome == "done"
+    assert (store.writes, shop.last_seen()) == ([(MILK, 6)], store.read_cart())
+
+
+async def test_an_add_sent_twice_is_corrected_and_a_minimum_is_applied(store):
+    store.faults.dropped_connection = 1
     assert await put(store, MILK, 6) == ("done", 6)
-    assert store.writes == [(MILK, 6)]
+    assert store.writes == [(MILK, 12), (MILK, 6)]
+    store.products[MILK] = store.products[MILK].but(minimum=Decimal(5))
+    assert await put(store, MILK, 2, before=6) == ("done", 5)
 
 
 async def test_faults_raise_the_runtimes_errors(store):

@@ -29,6 +29,8 @@ REVIEWS = {
     "": Outcome(),
     "lost-reply=1": Outcome(),
     "lost-reply=3 weighed=pieces": Outcome(),
+    "dropped-connection=1": Outcome(),
+    "dropped-connection=3 weighed=pieces": Outcome(),
     "silent-drop=2": Outcome(),
     "silent-drop=1 stock-cap=4": CAPPED,
     "lapse-after=2": Outcome(),
@@ -139,6 +141,15 @@ async def test_what_a_person_changes_meanwhile_is_kept_even_by_undo(signed_in):
     assert ["That change is kept" in said for said in shown["warnings"]] == [True, True]
     assert_truthful(trip, shown, trip.wanted | edits)
     assert_truthful(trip, await trip.undo(), trip.theirs | edits)
+
+
+@in_one_loop
+@pytest.mark.parametrize("nth", [1, 2, 3, 4, 5])
+async def test_an_add_sent_twice_stays_ours_to_undo(signed_in, nth):
+    trip = signed_in
+    trip.switch(f"dropped-connection={nth}")
+    assert_truthful(trip, await trip.run(), trip.wanted)
+    assert_truthful(trip, await trip.undo(), trip.theirs)
 
 
 @in_one_loop

@@ -51,6 +51,9 @@ class Reply:
     url: str
     text: str
     retry_after: str | None = None
+    reconnected: bool = False
+    """It came over another connection than the reply before it. When a connection drops before
+    any reply, Chromium sends the request again by itself, and this is the only sign of that."""
 
 
 async def uninterrupted(work: Coroutine[Any, Any, T]) -> T:
@@ -82,6 +85,8 @@ class Browser:
         self._profile = profile
         self._running = AsyncExitStack()
         self._blank: Tab | None = None
+        self._connection: int | None = None
+        """Chromium's number for the connection that brought the last reply to `fetch`."""
 
     @property
     def running(self) -> bool:
@@ -101,13 +106,14 @@ class Browser:
         async with self._driving() as blank:
             self.guard.denied.clear()
             self.guard.fetching = True
+            previous, self._connection = self._connection, None
             try:
                 request = {"url": url, "form": form, "ajax": ajax, "timeout": self.patience()}
                 reply = await blank.evaluate(_FETCH, request)
             finally:
                 self.guard.fetching = False
         if reply is not None:
-            return Reply(**reply)
+            return Reply(**reply, reconnected=self._connection != previous)
         if self.guard.denied:
             return None
         raise failure("no_reply")
@@ -214,6 +220,7 @@ class Browser:
                     await context.add_cookies(self._folder.load("cookies") or [])
                 blank = context.pages[0]
                 await blank.goto(self.guard.blank_url)
+                await self._watch_connections(blank)
                 self._blank, self._running = blank, running.pop_all()
                 return blank
         except (Error, OSError) as error:
@@ -222,6 +229,15 @@ class Browser:
                 "browser_failed",
                 f"{program} did not start ({cause}). Set CABAZ_BROWSER to another browser.",
             ) from None
+
+    async def _watch_connections(self, blank: "Tab") -> None:
+        def on_reply(event: dict[str, Any]) -> None:
+            if event["type"] in ("Fetch", "XHR"):
+                self._connection = event["response"]["connectionId"]
+
+        devtools = await blank.context.new_cdp_session(blank)
+        devtools.on("Network.responseReceived", on_reply)
+        await devtools.send("Network.enable", {"maxTotalBufferSize": 0})
 
 
 async def _close_tabs(context: "BrowserContext", but: "Tab") -> None:

@@ -1,5 +1,7 @@
 """The shop's cart as last seen, and the requests that read and change it."""
 
+from contextlib import suppress
+from dataclasses import replace
 from decimal import Decimal
 from time import monotonic
 
@@ -9,7 +11,8 @@ from cabaz.auchan.pages import CartPage, Page, Unreadable, parse_cart, parse_car
 from cabaz.auchan.pages.notation import dig, json_object
 from cabaz.auchan.progress import Answer
 from cabaz.auchan.session import Session
-from cabaz.grocery.shop import Cart
+from cabaz.grocery.shop import Cart, CartLine
+from cabaz.runtime import Transient
 
 _FRESH_SECONDS = 10
 """Writes further apart than this are another batch, which checks the sign-in again."""
@@ -26,6 +29,10 @@ class RemoteCart:
         """Only the page shows notes and what is sold out."""
         self.replied: Cart | None = None
         """The cart in the last write's reply, whoever's it was."""
+        self.reconnected = False
+        """Whether the browser may have sent the last write twice."""
+        self.known = False
+        """Whether the cart has been seen since the last write that may have been stored."""
         self._session, self._url = session, session.site.url
         self._last = CartPage(Cart())
         self._fresh_until, self._sign_ins = 0.0, 0
@@ -36,6 +43,10 @@ class RemoteCart:
     @property
     def seen(self) -> Cart:
         return self._last.cart
+
+    @property
+    def shows_notes(self) -> bool:
+        return self._last.shows_notes
 
     @property
     def fresh(self) -> bool:
@@ -83,10 +94,11 @@ class RemoteCart:
         reply = await self._send("Cart-AddProduct", form)
         if reply and json_object(reply.text).get("showDeliveryOptionsModal"):
             sign_ins = self._session.sign_ins
-            await self.read()  # A guest has no delivery either.
+            with suppress(Transient):  # The refusal stands, even if this cannot be asked now.
+                await self.read()  # A guest has no delivery either.
             if sign_ins == self._session.sign_ins:
                 raise failure("no_delivery_context")
-            return "unknown"
+            return "unsent"
         return self._answer(reply, pid)
 
     async def remove(self, pid: str) -> Answer:
@@ -102,18 +114,22 @@ class RemoteCart:
     async def _send(self, action: str, fields: dict[str, str]) -> Reply | None:
         fields = fields | {"csrf_token": await self._session.token() or ""}
         self.doubt()
-        self.replied = None
+        self.replied, self.reconnected = None, False
         with self._session.browser.guard.permitting("writing"):
             if action == "Cart-RemoveProductLineItem":
-                return await self._session.request(self._url(action, **fields), ajax=True)
-            return await self._session.request(self._url(action), fields, ajax=True)
+                reply = await self._session.request(self._url(action, **fields), ajax=True)
+            else:
+                reply = await self._session.request(self._url(action), fields, ajax=True)
+        self.reconnected = bool(reply and reply.reconnected)
+        return reply
 
     def _answer(self, reply: Reply | None, pid: str) -> Answer:
         if reply is None:
             return "unknown"  # A token that has lapsed leads away from the cart.
         said = json_object(reply.text)
         if reply.status == 200 and said.get("error") is True and "csrfError" not in said:
-            self._accept(self._last)
+            if not reply.reconnected:  # Or it may be only the second copy that was refused.
+                self._accept(self._last)
             return "refused"
         if reply.status >= 400:
             return "refused"
@@ -136,14 +152,11 @@ class RemoteCart:
             return None
         if not others and pid in after.uuids and after.uuids[pid] != before.uuids.get(pid):
             return None
-        # Only the page knows of notes and stock, so each line keeps what the page last said.
         lines = tuple(
-            known.but(quantity=line.quantity)
-            if (known := before.cart.line(line.product.pid))
-            else line
-            for line in after.cart.lines
+            _updated(before.cart.line(line.product.pid), line) for line in after.cart.lines
         )
-        return CartPage(after.cart.but(lines=lines), after.uuids, after.counts_pieces)
+        cart = before.cart.but(lines=lines, total=after.cart.total)
+        return replace(after, cart=cart, shows_notes=before.shows_notes)
 
     def _in_kilos(self, text: str, pid: str) -> CartPage | None:
         """A new weighed line may count kilos or pieces. The rise in the total tells which."""
@@ -206,8 +219,17 @@ class RemoteCart:
         return counts_pieces
 
     def _accept(self, cart: CartPage) -> None:
-        self._last, self._sign_ins = cart, self._session.sign_ins
+        self._last, self._sign_ins, self.known = cart, self._session.sign_ins, True
         self._fresh_until = monotonic() + _FRESH_SECONDS + 2 * self._session.browser.pacer.seconds
+
+
+def _updated(known: CartLine | None, replied: CartLine) -> CartLine:
+    """A reply has a line's amount and price. Only the page has its note, stock and total."""
+    if known is None:
+        return replied
+    product = known.product.but(price=replied.product.price or known.product.price)
+    unchanged = (product, replied.quantity) == (known.product, known.quantity)
+    return known if unchanged else known.but(product=product, quantity=replied.quantity, total=None)
 
 
 def _state(cart: CartPage, pid: str) -> tuple[str | None, Decimal]:

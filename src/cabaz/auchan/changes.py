@@ -9,12 +9,14 @@ from cabaz.auchan.failures import failure
 from cabaz.auchan.progress import Progress, Reading, Write
 from cabaz.auchan.session import Session
 from cabaz.grocery.products import Product
-from cabaz.grocery.shop import CartChange, Written
-from cabaz.runtime import Transient
+from cabaz.grocery.shop import Cart, CartChange, Written
+from cabaz.runtime import Failure, Transient
 
 Outcome = Literal["done", "short", "unavailable", "refused", "moved"]
 
 _MOST_WRITES = 8
+_REFUSALS = ("no_delivery_context", "human_check", "rate_limited", "signed_out")
+"""Failures by which the shop says that it did not store the request in the household's cart."""
 
 
 class Changes:
@@ -32,7 +34,10 @@ class Changes:
         pid = change.product.pid
         progress = self._unfinished.get(pid)
         resumed = progress is not None and progress.change == change
+        if progress and progress.last:
+            progress.last.judged_late = True
         if progress is None or not resumed:
+            self._unfinished.pop(pid, None)
             progress = Progress(
                 change, self._reading(), change.before, change.note, self._reading_proven
             )
@@ -52,6 +57,12 @@ class Changes:
             outcome=outcome,
             note_lost=note_lost and change.quantity > 0,
         )
+
+    def forget_writes_not_in(self, cart: Cart) -> None:
+        """A write that a read does not show was not stored, so no later change can be its doing."""
+        for pid, progress in self._unfinished.items():
+            if cart.quantity(pid) == progress.held:
+                progress.last = None
 
     def _needs_no_look(self, change: CartChange) -> bool:
         """An add sums with what a person did meanwhile. A removal would wipe it out."""
@@ -114,7 +125,7 @@ class Changes:
         if needed & (self._refused | progress.ruled_out) or not await self._session.token():
             return Write("controls")
         if lowering and target:
-            if not self._cart.from_page:  # A removal could take a note that we cannot see.
+            if not self._cart.shows_notes:  # A removal could take a note that we cannot see.
                 return Write("controls")
             await self._cart.require_delivery()  # Or the add after it would be refused.
         return Write("remove") if lowering else progress.next_add()
@@ -123,31 +134,41 @@ class Changes:
         """Send one write, and leave the cart as seen after it."""
         if self._cart.editing_order:
             raise failure("order_being_edited")
-        pid, write = progress.change.product.pid, await self._choose(progress)
-        progress.last, sign_ins = write, self._session.sign_ins
+        write, guard = await self._choose(progress), self._session.browser.guard
+        progress.last, sign_ins, sent_before = write, self._session.sign_ins, guard.writes_sent
         self._cart.doubt()
+        self._cart.known = False
         try:
-            if write.kind == "add":
-                write.answer = await self._cart.add(pid, write.number)
-                write.left = self._cart.replied.quantity(pid) if self._cart.replied else None
-            elif write.kind == "remove":
-                write.answer = await self._cart.remove(pid)
-            else:
-                self._session.notices.add("shop.used_controls")
-                write.answer = await self._controls.set(
-                    pid, progress.held, progress.change.quantity
-                )
-        except Transient as error:
-            if error.retry_after:
+            await self._send(write, progress)
+        except Failure as error:
+            sent = guard.writes_sent - sent_before
+            # The controls may take two requests, of which the first was stored.
+            if not sent or (error.code in _REFUSALS and (sent == 1 or write.kind != "controls")):
+                write.answer = "unsent"
+                self._cart.known = True
+            if not isinstance(error, Transient) or error.retry_after:
                 raise
         if not self._cart.fresh:
             await self._cart.read()
-        if sign_ins != self._session.sign_ins:
+        if sign_ins != self._session.sign_ins and write.answer != "unsent":
             write.answer = "unknown"  # Whatever it said, it may have said to a guest.
+
+    async def _send(self, write: Write, progress: Progress) -> None:
+        cart, pid = self._cart, progress.change.product.pid
+        if write.kind == "controls":
+            self._session.notices.add("shop.used_controls")
+            write.answer = await self._controls.set(pid, progress.held, progress.change.quantity)
+            return
+        if write.kind == "add":
+            write.answer = await cart.add(pid, write.number)
+            write.left = cart.replied.quantity(pid) if cart.replied else None
+        else:
+            write.answer = await cart.remove(pid)
+        write.maybe_resent = cart.reconnected
 
     async def _keep_note(self, progress: Progress) -> bool:
         pid, note = progress.change.product.pid, progress.note
-        if not self._cart.from_page:
+        if not self._cart.shows_notes:
             return not (note and progress.was_absent)
         line = self._cart.seen.line(pid)
         if note and line and not line.note:

@@ -61,6 +61,7 @@ class Guard:
         """Whether a fetch is ours. What a page's own script reads is not spaced."""
         self.may_write: Callable[[], bool] = lambda: True
         """Asked at the last moment: a process that stood still may have lost the cart's lock."""
+        self.writes_sent = 0
         self._site, self._pacer = site, pacer
         self._mode: Mode = "reading"
 
@@ -106,4 +107,5 @@ class Guard:
             await self._pacer.wait()
         if writes and not self.may_write():
             return "Fetch.failRequest", {"errorReason": "BlockedByClient"}
+        self.writes_sent += writes
         return "Fetch.continueRequest", {}

@@ -10,8 +10,9 @@ from cabaz.grocery.shop import CartChange, CartLine
 
 Reading = Literal["kg", "pieces"]
 """What the shop takes `quantity` to mean when a weighed product is added."""
-Answer = Literal["accepted", "refused", "unknown", "overtaken"]
-"""`overtaken`: accepted, and then the page showed more than we had put there."""
+Answer = Literal["accepted", "refused", "unsent", "unknown", "overtaken"]
+"""`unsent`: it never reached the household's cart, for a reason that may pass.
+`overtaken`: accepted, and then the page showed more than we had put there."""
 Verdict = Literal["done", "short", "moved", "go_on", "ruled_out"]
 """`ruled_out`: this kind of write does not work, and another may."""
 
@@ -30,6 +31,15 @@ class Write:
     answer: Answer = "unknown"
     left: Decimal | None = None
     """What an add's own reply says that the line held."""
+    maybe_resent: bool = False
+    """The browser lost its connection meanwhile, so the shop may have had the request twice."""
+    judged_late: bool = False
+    """The call failed before the cart was read back, so a person has had time to change it."""
+
+    @property
+    def stored_nothing(self) -> bool:
+        refused = self.answer == "refused" and self.kind != "controls" and not self.maybe_resent
+        return refused or self.answer == "unsent"
 
     def was_overtaken(self, held: Decimal, holds: Decimal) -> bool:
         """A person's change just after an add could pass for a stock limit, or a misreading."""
@@ -54,6 +64,7 @@ class Progress:
     last: Write | None = None
     """Sent, and not yet judged."""
     step: Decimal | None = None
+    minimum: Decimal | None = None
     was_absent: bool = False
     failures: Counter[str] = field(default_factory=Counter)
     misread: bool = False
@@ -77,6 +88,7 @@ class Progress:
             self.step = (
                 (line.product.step if line else None) or self.step or self.change.product.step
             )
+        self.minimum = (line.product.minimum if line else None) or self.change.product.minimum
         self.note = (line.note if line else "") or self.note
         self.was_absent |= line is None
         holds = line.quantity if line else Decimal(0)
@@ -86,29 +98,46 @@ class Progress:
 
     def _verdict(self, write: Write | None, holds: Decimal) -> Verdict:
         target, gain, step = self.change.quantity, holds - self.held, self.step
-        overtaken = write and write.was_overtaken(self.held, holds)
-        ours = write if gain > 0 and not overtaken else None
-        surprised = bool(ours and step and self._learn(ours, gain, step))
-        if holds == target or (step and target and 0 < holds - target < step):
-            return "done"
-        if write is None:
-            return "go_on" if holds in (self.held, self.change.before) else "moved"
-        if overtaken:
+        rounded = self.change.product.but(step=step, minimum=self.minimum).rounded(target)
+        reached = holds in (target, rounded)
+        if write is None or not gain:
+            if holds not in (self.held, self.change.before):
+                return "moved"
+            if reached:
+                return "done"
+            if write and write.was_overtaken(self.held, holds):
+                return "moved"
+            return self._had_no_effect(write) if write else "go_on"
+        if write.stored_nothing or write.was_overtaken(self.held, holds):
             return "moved"
-        if not gain:
-            return self._had_no_effect(write)
+        ours_beyond_doubt = self._was_resent(write, gain) or bool(
+            gain > 0 and step and self._learn(write, gain, step)
+        )
+        if reached:
+            return "done"
         if write.kind == "remove":
             return "moved" if holds else "go_on"
-        if surprised:
+        if ours_beyond_doubt:
             return "go_on"
         if gain < 0 or holds > target:
             return "moved"
-        got_all_it_asked = step and gain == write.gain(self.reading, step)
-        return "go_on" if got_all_it_asked or write.answer == "unknown" else "short"
+        if step and gain == write.gain(self.reading, step):
+            return "go_on"
+        if write.answer == "unknown":
+            return "moved" if write.judged_late and write.kind == "add" else "go_on"
+        return "short"
+
+    def _was_resent(self, write: Write, gain: Decimal) -> bool:
+        """Whether the connection dropped and the line rose by exactly two of our adds."""
+        if write.kind != "add" or not write.maybe_resent:
+            return False
+        if self.step is None:
+            return gain == 2 * write.number
+        return gain in (2 * write.gain("kg", self.step), 2 * write.gain("pieces", self.step))
 
     def _had_no_effect(self, write: Write) -> Verdict:
         """The cart was read back, so a write that the shop accepted and lost is safe to repeat."""
-        self.failures[write.kind] += {"unknown": 0, "accepted": 1, "refused": _TRIES}[write.answer]
+        self.failures[write.kind] += {"accepted": 1, "refused": _TRIES}.get(write.answer, 0)
         if write.kind not in self.ruled_out:
             return "go_on"
         at_its_limit = write.answer == "accepted" and 0 < self.held < self.change.quantity

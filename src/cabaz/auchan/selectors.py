@@ -55,7 +55,10 @@ TABLE: dict[str, tuple[str, ...]] = {
     "card.per_kilo": (".auc-avgWeight",),
     "card.labels": (".auc-product-labels img[alt]", "[data-has-labels] img[alt]"),
     "card.promotion": (".promotions .auc-js-promotion-label", '[data-url*="Promo-ShowModal"]'),
-    "card.unavailable": (".auc-unavailable-text, .auc-product-unavailable--button",),
+    "card.unavailable": (
+        ".auc-unavailable-text, .auc-product-unavailable--button, "
+        ".product-tile.auc-product-unavailable",
+    ),
     "card.control": (".auc-qty-selector[data-unit-measure]", "[data-unit-measure]"),
     "card.quantity": ("input[type=number]",),
     "card.add": ("button.auc-js-add-to-cart",),
@@ -66,6 +69,7 @@ TABLE: dict[str, tuple[str, ...]] = {
     "cart.line_total": (".auc-js-cart-item-price",),
     "cart.note": ("textarea[name=preparationNotes]",),
     "cart.saved_note": ("input[name=savedNotes]",),
+    "cart.note_button": ("[data-preparation-notes-value]",),
     "cart.empty": (".cart-empty", ".auc-cart--empty"),
     "cart.count": (".number-of-items",),
     "cart.subtotal": (".sub-total",),

@@ -94,12 +94,17 @@ class AuchanShop:
 
     async def read_cart(self) -> Cart:
         async with self._turn():
-            return await self._cart.read()
+            cart = await self._cart.read()
+            self._changes.forget_writes_not_in(cart)
+            return cart
 
     async def set_quantity(self, change: CartChange) -> Written:
         async with self._turn():
             # Lowering is a removal and an add, and must not stop between them.
             return await uninterrupted(self._changes.apply(change))
+
+    def last_seen(self) -> Cart | None:
+        return self._cart.seen if self._cart.known else None
 
     async def search(self, query: str) -> list[Product]:
         async with self._turn():

@@ -1,6 +1,7 @@
 """The `Shop` protocol straight over a `Store`, with no browser and no network."""
 
 import asyncio
+from decimal import Decimal
 
 from cabaz.demo.store import Store
 from cabaz.grocery.orders import Order, OrderSummary
@@ -15,6 +16,9 @@ class MemoryShop:
 
     def __init__(self, store: Store) -> None:
         self.store = store
+        self._seen: Cart | None = None
+        self._unanswered: dict[str, tuple[CartChange, Decimal]] = {}
+        """By pid: the change whose reply was lost, and what its write left in the line."""
 
     async def sign_in(self) -> None:
         await self._request()
@@ -37,28 +41,41 @@ class MemoryShop:
 
     async def read_cart(self) -> Cart:
         await self._request()
-        return self.store.read_cart()
+        return self._look()
 
     async def set_quantity(self, change: CartChange) -> Written:
         await self._request()
         store, pid = self.store, change.product.pid
-        held = store.quantity(pid)
-        if held == change.quantity:
-            return Written(quantity=held, outcome="done")
+        held = self._look().quantity(pid)
+        if self._unanswered.pop(pid, None) == (change, held) and held != change.before:
+            return self._finish(change)
         if held != change.before:
             return Written(quantity=held, outcome="moved")
-        if change.quantity > held and not (pid in store.products and store.products[pid].available):
+        product = store.products.get(pid)
+        if held == (product or change.product).rounded(change.quantity):
+            return Written(quantity=held, outcome="done")
+        if change.quantity > held and not (product and product.available):
             return Written(quantity=held, outcome="unavailable")
+        if change.quantity and store.faults.no_delivery_context:
+            raise NeedsUser("no_delivery_context", "Choose delivery or pickup on the shop.")
+        if change.quantity > held and store.faults.strikes("dropped_connection"):
+            store.write(pid, 2 * change.quantity - held)  # The write below corrects it.
         # Like the real adapter, read back and ask once more when a write left no trace.
         for _ in range(2):
+            before = store.quantity(pid)
             if not store.write(pid, change.quantity):
+                self._unanswered[pid], self._seen = (change, store.quantity(pid)), None
                 raise Transient("lost_reply", "The shop did not answer. The cart may have changed.")
-            if (now := store.quantity(pid)) != held:
-                if now and change.note:
-                    store.notes[pid] = change.note
-                return Written(quantity=now, outcome="short" if now < change.quantity else "done")
-            await self._request()
-        return Written(quantity=held, outcome="short" if held else "refused")
+            if self._look().quantity(pid) != before or before == change.quantity:
+                return self._finish(change)
+            if store.quantity(pid) == held:
+                await self._request()
+            if self._look().quantity(pid) != before:
+                return Written(quantity=store.quantity(pid), outcome="moved")
+        return Written(quantity=store.quantity(pid), outcome="short" if held else "refused")
+
+    def last_seen(self) -> Cart | None:
+        return self._seen
 
     async def search(self, query: str) -> list[Product]:
         await self._request()
@@ -79,6 +96,17 @@ class MemoryShop:
 
     async def close(self) -> None:
         """There is no browser to let go of."""
+
+    def _look(self) -> Cart:
+        self._seen = self.store.read_cart()
+        return self._seen
+
+    def _finish(self, change: CartChange) -> Written:
+        pid = change.product.pid
+        if (held := self.store.quantity(pid)) and change.note:
+            self.store.notes[pid] = change.note
+        self._look()
+        return Written(quantity=held, outcome="short" if held < change.quantity else "done")
 
     async def _request(self) -> None:
         await asyncio.sleep(0)  # as in a real request, other tasks get their turn

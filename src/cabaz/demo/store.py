@@ -3,7 +3,6 @@
 import uuid
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from math import ceil
 from pathlib import Path
 from random import Random
 from typing import Literal, Self
@@ -31,6 +30,10 @@ class Faults(BaseModel):
     """The Nth write is stored, but its reply never arrives."""
     silent_drop: int = 0
     """The Nth write is acknowledged, but not stored."""
+    dropped_connection: int = 0
+    """The Nth add is stored, its connection drops, and the browser sends it again."""
+    no_delivery_context: bool = False
+    """Adds are refused until delivery or pickup is chosen."""
     lapse_after: int = 0
     """The session ends after N writes."""
     stock_cap: int | None = None
@@ -39,7 +42,9 @@ class Faults(BaseModel):
     """The share of requests that fail before they have any effect."""
     slots_unreadable: bool = False
 
-    def strikes(self, fault: Literal["lost_reply", "silent_drop", "lapse_after"]) -> bool:
+    def strikes(
+        self, fault: Literal["lost_reply", "silent_drop", "dropped_connection", "lapse_after"]
+    ) -> bool:
         """Count one write against a switch, and say whether this is the one."""
         left: int = getattr(self, fault)
         setattr(self, fault, max(left - 1, 0))
@@ -85,12 +90,12 @@ class Store:
     # What the person and the shop's staff do.
 
     def edit_cart(self, pid: str, quantity: Amount, note: str | None = None) -> None:
-        """Set a line, in packs or kilos, rounded up to whole steps. Zero removes it."""
-        step = self.products[pid].step or Decimal(1)
+        """Set a line, in packs or kilos, rounded up as the shop does. Zero removes it."""
+        product = self.products[pid]
         if note is not None:
             self.notes[pid] = note
-        if (steps := ceil(Decimal(quantity) / step)) > 0:
-            self.cart[pid] = steps * step
+        if Decimal(quantity) > 0:
+            self.cart[pid] = product.but(step=product.step or Decimal(1)).rounded(Decimal(quantity))
         else:
             self.cart.pop(pid, None)
             self.notes.pop(pid, None)

@@ -48,7 +48,7 @@ class Written(Value):
 
     quantity: Decimal
     outcome: Literal["done", "short", "unavailable", "refused", "moved"]
-    """`done`: as asked, or rounded to the shop's step. `short`: the shop kept less.
+    """`done`: as asked, or as `Product.rounded` gives it. `short`: the shop kept less.
     `unavailable`: not in stock. `refused`: every way of asking failed.
     `moved`: someone else changed the line, and their change was kept."""
     note_lost: bool = False
@@ -83,7 +83,18 @@ class Shop(Protocol):
     async def read_cart(self) -> Cart: ...
 
     async def set_quantity(self, change: CartChange) -> Written:
-        """Safe to repeat: a line that already holds the quantity is left alone."""
+        """Compare and set: change the line only if it holds `change.before`.
+
+        A line that holds anything else is `moved`, even when that is the quantity asked for.
+        If the call raises after a write that may have been stored, repeating it on the same
+        object finishes the change. After a crash, the caller must read the cart and decide.
+        """
+
+    def last_seen(self) -> Cart | None:
+        """The whole cart as last seen, in a read or in the reply to a write. Sends nothing.
+
+        None before the first read, and while the outcome of a write is unknown.
+        """
 
     async def search(self, query: str) -> list[Product]: ...
 

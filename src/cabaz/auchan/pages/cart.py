@@ -27,6 +27,8 @@ class CartPage:
     """By pid: the shop's id of each line, which a removal must name."""
     counts_pieces: dict[str, bool] = field(default_factory=dict)
     """By pid, for each weighed line with a quantity box: whether it holds pieces, not kilos."""
+    shows_notes: bool = False
+    """Whether the picker's notes could be read. If not, a removal could lose one unseen."""
 
 
 def parse_cart(page: Page) -> CartPage:
@@ -35,7 +37,7 @@ def parse_cart(page: Page) -> CartPage:
     if not cards:
         if analytics or not page.first("cart.empty"):
             raise Unreadable("cart", "incomplete", "it has no lines and does not say it is empty")
-        return CartPage(Cart())
+        return CartPage(Cart(), shows_notes=True)
 
     lines, uuids, counts_pieces = [], {}, {}
     for card in cards:
@@ -54,7 +56,11 @@ def parse_cart(page: Page) -> CartPage:
         total=_checked_total(page, lines, analytics),
         minimum_order=notation.number(minimum[0]) if minimum else None,
     )
-    return CartPage(cart, uuids, counts_pieces)
+    shows_notes = all(
+        _note(card) is not None or not line.product.available
+        for card, line in zip(cards, lines, strict=True)
+    )
+    return CartPage(cart, uuids, counts_pieces, shows_notes)
 
 
 def check_identities(lines: list[CartLine], uuids: dict[str, str]) -> None:
@@ -91,9 +97,17 @@ def _line(page: Page, card: Part, analytics: _Analytics) -> CartLine:
     product = product.but(weighed=product.weighed or bool(quantity % 1))
     if notation.price(event.get("discount")) and (full := notation.price(event.get("price"))):
         product = product.but(list_price=notation.cents(full / (readings[1] or quantity)))
-    typed = card.first("cart.note")
-    note = card.attribute_of("cart.saved_note", "value") or (typed.typed_text if typed else "")
-    return CartLine(product=product, quantity=quantity, total=total, note=note)
+    return CartLine(product=product, quantity=quantity, total=total, note=_note(card) or "")
+
+
+def _note(card: Part) -> str | None:
+    """The note to the picker, or None if the line has no known place for one."""
+    found = [
+        *(saved["value"] for saved in card.all("cart.saved_note")),
+        *(button["data-preparation-notes-value"] for button in card.all("cart.note_button")),
+        *(typed.typed_text for typed in card.all("cart.note")),
+    ]
+    return next(filter(None, found), "") if found else None
 
 
 def _last_amount(text: str) -> str:

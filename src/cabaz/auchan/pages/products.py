@@ -98,7 +98,9 @@ def read_card(page: Page, card: Part, facts: dict[str, Any] | None = None) -> Pr
     else:
         weighed = bool(least or card.first("card.per_kilo")) or notation.sold_by_weight(product)
     step = notation.number(card.attribute_of("card.control", "data-step-quantity")) or least
-    return product.but(weighed=weighed, step=step if weighed else None)
+    least = notation.number(card.attribute_of("card.control", "data-min-quantity")) or least
+    minimum = least if least and least > (step or 1) else None
+    return product.but(weighed=weighed, step=step if weighed else None, minimum=minimum)
 
 
 def read_image(page: Page, card: Part) -> str | None:

@@ -32,6 +32,8 @@ class Response:
     headers: dict[str, str] = field(default_factory=dict)
     lost: bool = False
     """Hang up after the headers. Any sooner, and a browser would repeat the request by itself."""
+    dropped: bool = False
+    """Hang up before the first byte."""
 
 
 def data(value: object, status: int = 200) -> Response:
@@ -46,6 +48,7 @@ class Host(ThreadingTCPServer):
     allow_reuse_address = daemon_threads = True
     request_queue_size = 128
     answer: Callable[[Request], Response]
+    stopped = False
 
     def __init__(self, port: int = 0) -> None:
         super().__init__(("127.0.0.1", port), _Handler)
@@ -58,6 +61,7 @@ class Host(ThreadingTCPServer):
         try:
             yield
         finally:
+            self.stopped = True
             self.shutdown()
 
     def handle_error(self, request: object, client_address: object) -> None:
@@ -68,8 +72,13 @@ class Host(ThreadingTCPServer):
 class _Handler(BaseHTTPRequestHandler):
     server: Host
     wbufsize = -1
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
 
     def do_GET(self) -> None:
+        if self.server.stopped:  # A connection that was kept alive outlasts its server.
+            self.close_connection = True
+            return
         length = self.headers.get("Content-Length", "0")
         if not length.isdecimal() or int(length) > _MOST_BYTES:
             self.send_error(413)
@@ -90,6 +99,9 @@ class _Handler(BaseHTTPRequestHandler):
     do_POST = do_GET
 
     def _send(self, response: Response) -> None:
+        self.close_connection |= response.lost or response.dropped
+        if response.dropped:
+            return
         body = response.body.encode()
         self.send_response(response.status)
         self.send_header("Content-Type", f"{response.kind}; charset=utf-8")

@@ -80,6 +80,7 @@ class _Visit:
         return act(self)
 
     def page(self, template: str, action: str = "", **values: object) -> Response:
+        values["delivery"] = bool(self.token) and not self.store.faults.no_delivery_context
         return render(template, action=action or self.action, token=self.token, **values)
 
     def notice(self, status: int, text: str) -> Response:
@@ -148,9 +149,13 @@ class _Visit:
         product, amount = self.store.products.get(self.pid), self.field("quantity")
         if self.request.method != "POST" or not re.fullmatch(r"\d{1,4}(\.\d{1,3})?", amount):
             return data({"error": True, "message": "Quantidade inválida."})
+        if self.store.faults.no_delivery_context:
+            return data({"error": False, "showDeliveryOptionsModal": True})
         if not (product and product.available):
             return data({"error": True, "message": "Produto indisponível."})
-        return self.write(self.store.quantity(self.pid) + Decimal(amount), "cart")
+        response = self.write(self.store.quantity(self.pid) + Decimal(amount), "cart")
+        response.dropped = self.store.faults.strikes("dropped_connection")
+        return response
 
     def remove(self) -> Response:
         return self.write(Decimal(0), "basket") if self.names_a_line() else _no_such_line()
@@ -187,6 +192,7 @@ _PUBLIC: _Actions = {
     "Product-Variation": _Visit.variation,
     "Cart-Show": _Visit.cart,
     "Cart-Get": lambda visit: data(cart_data(visit.own_cart())),
+    "Delivery-Header": lambda visit: visit.page("base"),
     "CSRF-AjaxFail": lambda visit: data({"csrfError": True}, 500),
 }
 _PRIVATE: _Actions = {
