@@ -3,21 +3,17 @@
 import re
 from collections.abc import Sequence
 from enum import IntEnum
-from functools import lru_cache
-from itertools import pairwise
 from typing import NamedTuple
 
-from cabaz.grocery.language.words import (
-    as_the_shop_meant,
-    correct,
-    join_without,
-    lexicon,
-    read_words,
-)
+from cabaz.grocery.language.english import in_shop_words
+from cabaz.grocery.language.product_names import Name, read_name
+from cabaz.grocery.language.spelling import correct
+from cabaz.grocery.language.words import join_without, lexicon, read_words
 from cabaz.grocery.products import Product
 from cabaz.grocery.sizes import Size, read_size, without_size
 
 _NOT_THIS = re.compile(r"\b(?:n[ãa]o|menos|exceto|excepto|nada de)\b([^,;]*)")
+_VERB = re.compile(r"\w{3,}[aei]r")
 
 
 class Fit(IntEnum):
@@ -29,114 +25,150 @@ class Fit(IntEnum):
     EXACT = 3
 
 
-class Name(NamedTuple):
-    """A product's name, taken apart."""
-
-    heads: frozenset[str]
-    """What the thing is."""
-    behind_form: frozenset[str]
-    own: frozenset[str]
-    ingredients: frozenset[str]
-    brand: frozenset[str]
-    words: frozenset[str]
-    """Its own, with those of its brand, badges and shelf."""
-    for_pets: bool
-
-
 class Wish(NamedTuple):
-    """A line, taken apart."""
+    """What a person's words ask for, as stems."""
 
     words: tuple[str, ...]
+    """A product must have them all. The first usually says what the thing is."""
     size: Size | None
     liked: frozenset[str]
+    """From a remark. A product that has them is preferred."""
     unwanted: frozenset[str]
     sure: bool
     """False when a typo could be read in more than one way."""
+    purpose: frozenset[str] = frozenset()
+    """What it is wanted for, like "assar", which few names state."""
+    brand: str | None = None
+    """A brand that was said for the thing itself, when no product at hand has it."""
 
 
-def read_name(product: Product) -> Name:
-    return _read_name(product.name, product.brand or "", product.category, product.labels)
-
-
-@lru_cache(maxsize=8192)
-def _read_name(name: str, brand: str, category: str, labels: tuple[str, ...]) -> Name:
-    known = lexicon()
-    maker = frozenset(read_words(brand)) - known.ignored
-    written = join_without([as_the_shop_meant(word) for word in read_words(without_size(name))])
-    if maker or "auchan" in written:  # "gel auchan de banho", "rolo renova cozinha"
-        unbranded = [word for word in written[1:] if word not in maker and word != "auchan"]
-        written = join_without(read_words(" ".join(written[:1] + unbranded))) + sorted(
-            maker | ({"auchan"} & set(written))
-        )
-    words = [word for word in written if word not in known.ignored]
-    heads = words[:2] if words[:1] and words[0] in known.wrappers else words[:1]
-    heads += [known.also[head] for head in heads if head in known.also]
-    things = [word for word in words[1:] if word in known.things and word not in maker]
-    own = frozenset(words) | {known.also[word] for word in words if word in known.also}
-    # A shelf like "couves, brócolos e espinafres" names its neighbours too.
-    shelf = category.rpartition("/")[2]
-    shelved = [] if re.search(r",|\be\b", shelf) else join_without(read_words(shelf))
-    badges = [word for label in labels for word in join_without(read_words(label))]
-    return Name(
-        heads=frozenset(heads),
-        behind_form=frozenset(things[:1] if known.forms.intersection(heads) else ()),
-        own=own,
-        ingredients=frozenset(b for a, b in pairwise(written) if a in known.links),
-        brand=maker,
-        words=own | (frozenset(shelved + badges) - known.things),
-        for_pets=bool(known.pets & {*words, *read_words(category.partition("/")[0])} - maker),
-    )
+def names(words: str, product: Product) -> bool:
+    """Whether the words speak of this product: "arroz" names every rice, and no rice cake."""
+    name = read_name(product)
+    wishes = (read_wish(either, None, [name]) for either in words.split(" ou "))
+    return any(w.sure and fit(w, name) >= Fit.FORM and has_size(product, w) for w in wishes)
 
 
 def read_wish(item: str, remark: str | None, among: Sequence[Name]) -> Wish:
     """Typos are read against our vocabulary and the words of the products at hand."""
-    known = lexicon()
+    known, item = lexicon(), in_shop_words(item)
     size = read_size(item)
-    words = read_words(without_size(item) if size else item)
-    sure = True
-    if not all(word in known.spelling or word in known.ignored for word in words):
-        seen = frozenset[str]().union(*(name.words for name in among))
-        corrections = [correct(word, seen) for word in words]
-        words = read_words(" ".join(found.word for found in corrections))
-        sure = all(found.sure for found in corrections)
+    words, purpose = split_purpose(read_words(without_size(item) if size else item))
+    seen = frozenset[str]().union(*(name.words for name in among))
+    corrections = [correct(word, seen) for word in words]
+    words = read_words(" ".join(found.word for found in corrections).replace("_", " "))
+    brand = next((word for word in words if word in known.brand_nouns and word not in seen), None)
+    if brand:
+        others = [word for word in words if word != brand]
+        named = known.things.intersection(others[:1])
+        words = others if named else read_words(known.brand_nouns[brand]) + others
+    words = join_without(words)
     unwanted = join_without(read_words(" ".join(_NOT_THIS.findall(remark or ""))))
     liked = join_without(read_words(_NOT_THIS.sub("", remark or "")))
     # "leite (sem lactose)" is as binding as "leite sem lactose".
-    words = join_without(words) + [word for word in liked if word in known.special]
+    words += [word for word in liked if word in known.special or word == "congelado"]
     return Wish(
-        words=tuple(word for word in words if word not in known.ignored),
+        words=tuple(dict.fromkeys(word for word in words if word not in known.ignored)),
         size=size,
         liked=frozenset(liked) - known.ignored,
         unwanted=frozenset(unwanted) - known.ignored - set(words),
-        sure=sure,
+        sure=all(found.sure for found in corrections),
+        purpose=frozenset(purpose) - known.ignored,
+        brand=brand,
     )
+
+
+def split_purpose(words: list[str]) -> tuple[list[str], list[str]]:
+    """Parts "frango para assar" into the thing and its use. "Comida para gato" stays whole."""
+    known = lexicon()
+    for place, word in enumerate(words[1:], start=1):
+        if word not in ("para", "pra", "da", "do", "dos"):
+            continue
+        rest = [word for word in words[place + 1 :] if word not in known.ignored]
+        verb = word.startswith("p") and rest and _VERB.fullmatch(rest[0])
+        if rest and (verb or rest[0] in known.occasions):
+            rest = join_without(rest)
+            binding = [word for word in rest if word in known.special | known.pets]
+            return words[:place] + binding, [word for word in rest if word not in binding]
+    return words, []
+
+
+def missing_words(wish: Wish, name: Name) -> frozenset[str]:
+    """The wish's words that are not true of the product."""
+    known = lexicon()
+    return frozenset(
+        word
+        for place, word in enumerate(wish.words)
+        if word not in name.words and not (place and _said_otherwise(word, name))
+        if not (word in known.pets and name.for_pets and word in name.shelf)
+    )
+
+
+def _said_otherwise(word: str, name: Name) -> bool:
+    """Whether a qualifier is there in the other gender, or on the shelf: "bifes de vaca"."""
+    known = lexicon()
+    if word in known.things:
+        return word in name.shelf and "carne" in name.implied and word in known.also.values()
+    other_gender = word[:-1] + {"a": "o", "o": "a"}.get(word[-1], word[-1])
+    on_shelf = word in name.shelf and word not in known.spelling.keys() - known.uses
+    return on_shelf or (other_gender in name.own and other_gender not in known.things)
 
 
 def fit(wish: Wish, name: Name) -> Fit:
     if not wish.words or name.words.isdisjoint(wish.words):
         return Fit.NONE
-    known, first, said = lexicon(), wish.words[0], frozenset(wish.words)
-    missing = said - name.words
-    # A bare brand, like "whiskas", need not say whom it feeds.
-    if name.for_pets != bool(said & known.pets) and said & (known.things | known.pets):
+    missing = missing_words(wish, name)
+    if _is_another_thing(wish, name, missing):
         return Fit.NONE
+    closeness = _closeness(wish, name, missing)
+    return min(closeness, Fit.NEAR) if missing or wish.unwanted & name.own else closeness
+
+
+def _is_another_thing(wish: Wish, name: Name, missing: frozenset[str]) -> bool:
+    known, said = lexicon(), frozenset(wish.words)
+    # Litter, or a bare brand of pet food, need not say whom it is for.
+    if name.for_pets != bool(said & known.pets) and said & (known.things - {"areia"} | known.pets):
+        return True
     if any(word.startswith("sem_") or f"sem_{word}" in name.words for word in missing):
-        return Fit.NONE
+        return True
     for thing in (name.heads | name.behind_form) & said:
         others = known.other_things.get(thing, frozenset())
-        if bool(others & name.own - name.brand) != bool(others & said):
-            return Fit.NONE
+        asked, stated = others & said, others & (name.own - name.brand)
+        if bool(asked - missing) != bool(asked) or (stated and not asked | (others & wish.purpose)):
+            return True
+    return False
 
+
+def _closeness(wish: Wish, name: Name, missing: frozenset[str]) -> Fit:
+    known, first, said = lexicon(), wish.words[0], frozenset(wish.words)
     if first in name.heads or (name.heads & said and first not in known.things):
-        closeness = Fit.EXACT
-    elif first in name.behind_form or (name.heads & said and not missing and first in known.forms):
-        closeness = Fit.FORM
-    elif first in name.brand:
-        closeness = Fit.EXACT if first not in known.things else Fit.FORM
-    elif first in known.things or first not in name.own:
+        return Fit.EXACT
+    if first in name.brand:
+        whole_brand = len(name.brand) > 1 and name.brand <= said
+        return Fit.EXACT if first not in known.things or whole_brand else Fit.FORM
+    if first in name.behind_form or (first in known.forms and not missing and len(said) > 1):
+        return Fit.FORM
+    if first not in name.own:
         return Fit.NEAR if not missing and name.heads & said else Fit.NONE
-    elif first in name.ingredients:
+    if first in known.things:
+        # The shelf vouches for a name that begins with something else: "spray desengordurante".
+        if first in name.shelf and not name.heads & known.things - known.forms:
+            return Fit.FORM
+        return Fit.NEAR if not missing and name.heads & said else Fit.NONE
+    if first in name.ingredients:
         return Fit.NONE if missing else Fit.NEAR
-    else:
-        closeness = Fit.EXACT if name.heads & known.families else Fit.FORM
-    return Fit.NEAR if missing or wish.unwanted & name.own else closeness
+    return Fit.EXACT if name.heads & known.families else Fit.FORM
+
+
+def has_size(product: Product, wish: Wish) -> bool:
+    """Whether the product has the size that the wish names, if it names one."""
+    if wish.size is None:
+        return True
+    size = read_size(product.name)
+    if size is None:
+        return False
+    if wish.size.unit == "un":
+        return wish.size.amount in (size.pieces, size.packs)
+    # "águas 1,5l" may be one bottle or six.
+    amounts = (size.amount, size.amount / size.packs) if wish.size.packs == 1 else (size.amount,)
+    return size.unit == wish.size.unit and wish.size.amount in amounts

@@ -1,75 +1,82 @@
 """Reduces a line or a product's name to words that can be compared."""
 
 import re
-from collections.abc import Collection
 from functools import cache, lru_cache
-from typing import NamedTuple
-
-from rapidfuzz import process
-from rapidfuzz.distance import OSA
 
 from cabaz.grocery.text import fold
 from cabaz.grocery.vocabulary import vocabulary
 from cabaz.grocery.words import stem, unabbreviated
 
 _WORD = re.compile(r"\d+(?:[.,x]\d+)*[a-z%]*|[a-z_]+")
-_SOUNDS = (
-    (r"ch|sh", "x"),
-    (r"qu|k|c(?![ei])", "q"),
-    (r"[cz]", "s"),
-    (r"g(?=[ei])", "j"),
-    (r"[ey]", "i"),
-    (r"o", "u"),
-    (r"m", "n"),
-    (r"h", ""),
-    (r"(.)\1", r"\1"),
-)
-_LONG_WORD = 8
-
-
-class Correction(NamedTuple):
-    word: str
-    sure: bool
+_SPACE_BEFORE_UNIT = re.compile(r"(?<=\d) (?=(?:k?g|gr|[mc]?l|lt|un)\b)")
 
 
 def stems(text: str) -> list[str]:
     return [stem(word) for word in _WORD.findall(fold(text))]
 
 
+def _phrase(text: str) -> str:
+    return " ".join(stems(text))
+
+
+def _stem_set(text: str) -> frozenset[str]:
+    return frozenset(stems(text))
+
+
 class Lexicon:
+    """`list_words.toml` as stems. That file explains each group."""
+
     def __init__(self) -> None:
-        source = vocabulary("list_words")
+        source, terms = vocabulary("list_words"), vocabulary("terms")
 
         def group(name: str) -> frozenset[str]:
-            return frozenset(stems(source[name]))
+            return _stem_set(source[name])
+
+        def table(name: str) -> dict[str, frozenset[str]]:
+            return {_phrase(key): _stem_set(words) for key, words in source[name].items()}
 
         self.things, self.ignored, self.links = group("things"), group("ignored"), group("links")
         self.wrappers, self.forms = group("wrappers"), group("forms")
         self.families, self.vague, self.broad = group("families"), group("vague"), group("broad")
-        self.special, self.pets, self.counted = group("special"), group("pets"), group("counted")
-        self.other_things = {
-            stem(fold(thing)): frozenset(stems(words))
-            for thing, words in source["other_things"].items()
+        self.special, self.variants, self.pets = group("special"), group("variants"), group("pets")
+        self.counted, self.occasions, self.uses = group("counted"), group("occasions"), group("uses")
+        self.other_things, self.plain_kinds = table("other_things"), table("plain_kinds")
+        self.departments, self.shelves = table("departments"), table("shelves")
+        self.filler = _stem_set(f"{terms['filler']} {terms['packaging']}".replace("/a", ""))
+        self.store_brands = _stem_set(terms["store_brands"])
+        self.brands = frozenset(map(_phrase, terms["brands"].split(",")))
+        self.also = {shops: ours for ours, words in table("also").items() for shops in words}
+        self.brand_nouns = {
+            brand: thing for thing, names in source["brand_nouns"].items() for brand in stems(names)
         }
-        self.also = {stem(fold(shops)): stem(fold(ours)) for ours, shops in source["also"].items()}
         self.piece_grams: dict[tuple[str, ...], int] = {
             tuple(stems(name)): grams for name, grams in source["piece_grams"].items()
         }
         self.synonyms = {
-            " ".join(stems(other)): " ".join(stems(shops))
+            _phrase(other): _phrase(shops)
             for shops, others in source["synonyms"].items()
-            for other in others
+            for other in (shops, *others)
         }
         longest_first = sorted(self.synonyms, key=len, reverse=True)
         self.synonym = re.compile(rf"(?<!\S)(?:{'|'.join(map(re.escape, longest_first))})(?!\S)")
+        self.other_wordings: dict[str, str] = {
+            _phrase(ours): others.split()[0] for ours, others in source["also"].items()
+        } | {_phrase(shops): others[0] for shops, others in source["synonyms"].items()}
 
-        groups = [source[name] for name in ("things", "words", "forms", "special", "pets")]
-        groups += vocabulary("terms")["same_words"]
-        spelled = " ".join([*source["synonyms"], *source["other_things"].values(), *groups])
-        self.spelling = {stem(fold(word)): word for word in re.findall(r"[^\W\d_]+", spelled)}
+        spelled = [
+            *(brand for brand in terms["brands"].split(",") if len(brand.split()) == 1),
+            *source["brand_nouns"].values(),
+            *source["synonyms"],
+            *source["other_things"].values(),
+            *(source[name] for name in ("variants", "things", "words", "forms", "special", "pets")),
+            *terms["same_words"],
+        ]
+        self.spelling = {
+            stem(fold(word)): word for word in re.findall(r"[^\W\d]+", " ".join(spelled))
+        }
         self.masculine = {
             feminine: word
-            for word in self.spelling.keys() - self.things - self.forms
+            for word in (self.spelling.keys() | self.filler) - self.things - self.forms
             if word.endswith("o") and (feminine := word[:-1] + "a") not in self.spelling
         }
 
@@ -79,10 +86,15 @@ lexicon = cache(Lexicon)
 
 def read_words(text: str) -> list[str]:
     """Stems in the shop's terms, in order, with the little words still in place."""
+    return list(_read_words(text))
+
+
+@lru_cache(maxsize=16384)
+def _read_words(text: str) -> tuple[str, ...]:
     known = lexicon()
-    text = re.sub(r"(?<=\d) (?=(?:k?g|gr|[mc]?l|lt|un)\b)", "", unabbreviated(text))
-    text = known.synonym.sub(lambda found: known.synonyms[found[0]], " ".join(stems(text)))
-    return [known.masculine.get(word, word) for word in text.split()]
+    text = _phrase(_SPACE_BEFORE_UNIT.sub("", unabbreviated(text)))
+    text = known.synonym.sub(lambda found: known.synonyms[found[0]], text)
+    return tuple(known.masculine.get(word, word) for word in text.split())
 
 
 def join_without(words: list[str]) -> list[str]:
@@ -91,48 +103,5 @@ def join_without(words: list[str]) -> list[str]:
 
 
 def starts_with_product(item: str) -> bool:
+    """Whether the first word is a thing that one buys, as far as the vocabulary knows."""
     return any(word in lexicon().things for word in read_words(item)[:1])
-
-
-def correct(word: str, also: Collection[str] = ()) -> Correction:
-    """The known word that was probably meant. Another letter may make another word, so ask."""
-    known = lexicon().spelling
-    if word in known or word in also or word in lexicon().ignored or not word.isalpha():
-        return Correction(word, True)
-    found = _closest(word, known)
-    if (found is None or not found.sure) and also:
-        other = _closest(word, also)
-        found = other if other and (other.sure or found is None) else found
-    return found or Correction(word, True)
-
-
-def _closest(word: str, known: Collection[str]) -> Correction | None:
-    if len(word) < 4:
-        return None
-    near = process.extract(word, list(known), scorer=OSA.distance, score_cutoff=2, limit=12)
-    ranked = []
-    for other, distance, _ in near:
-        if _sound(other) == _sound(word):
-            ranked.append((0, distance, other))
-        elif other[0] == word[0] and (distance == 1 or len(word) >= _LONG_WORD):
-            slipped = sorted(other) == sorted(word) or len(other) > len(word)
-            sure = distance == 1 and (slipped or len(word) >= _LONG_WORD - 1)
-            ranked.append((1 if sure else 2, distance, other))
-    if not ranked:
-        return None
-    best, *rivals = sorted(ranked)
-    return Correction(best[2], best[0] < 2 and not (rivals and rivals[0][:2] == best[:2]))
-
-
-@lru_cache(maxsize=16384)
-def _sound(word: str) -> str:
-    for letters, sound in _SOUNDS:
-        word = re.sub(letters, sound, word)
-    return word
-
-
-@lru_cache(maxsize=16384)
-def as_the_shop_meant(word: str) -> str:
-    """The shop misspells too. Short words are left alone, since many are brands."""
-    found = correct(word) if len(word) >= _LONG_WORD else None
-    return found.word if found and found.sure else word

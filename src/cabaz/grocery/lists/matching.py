@@ -1,22 +1,20 @@
 """Finds the product that a line means. An uncertain match is a question, never a guess."""
 
 from collections.abc import Sequence
-from decimal import Decimal
-from typing import NamedTuple
 
 from cabaz.grocery.diet import diet_labels, objection
+from cabaz.grocery.language import naming
 from cabaz.grocery.language.lists import ListLine
-from cabaz.grocery.language.naming import Fit, Name, Wish, fit, read_name, read_wish
-from cabaz.grocery.language.words import correct, join_without, lexicon, read_words, stems
+from cabaz.grocery.language.naming import Fit, Wish, fit, has_size, read_wish
+from cabaz.grocery.language.product_names import read_name
+from cabaz.grocery.language.words import join_without, lexicon, read_words
+from cabaz.grocery.lists.ranking import Candidate, Ranking
 from cabaz.grocery.products import Product
 from cabaz.grocery.rules import Rule
-from cabaz.grocery.sizes import read_size, unit_price
 from cabaz.grocery.text import fold
-from cabaz.grocery.traits import is_store_brand
 from cabaz.grocery.values import Reason, Value, reason
 
 MAX_OPTIONS = 4
-_BULK = 3  # times the price of the cheapest pack
 
 
 class Match(Value):
@@ -25,12 +23,8 @@ class Match(Value):
     options: tuple[Product, ...] = ()
     """For a question, best first. Empty when sure, or when nothing fits."""
     reason: Reason
-
-
-class _Found(NamedTuple):
-    product: Product
-    name: Name
-    fit: Fit
+    fitting: int = 0
+    """How many of the candidates are all that the line says, in stock and allowed or not."""
 
 
 def match(
@@ -38,135 +32,112 @@ def match(
 ) -> Match:
     """With `usual`, the candidates are the household's own, most likely to be bought first.
 
-    Otherwise they are what a search returned, in any order.
+    Otherwise they are what a search returned, in the shop's order.
     """
     item = line.item or ""
     nothing = Match(reason=reason("list.not_found", item=item))
-    meant = _meant(item, rules)
-    if product := next((p for p in candidates if p.pid == meant and p.available), None):
+    meant = taught_pid(item, rules)
+    taught = (p for p in candidates if p.pid == meant and p.available and not objection(p, rules))
+    if product := next(taught, None):
         if line.ask:
             return Match(options=(product,), reason=reason("list.writer_unsure", item=item))
         return Match(product=product, reason=reason("list.as_taught", item=item))
     if meant and usual:
         return nothing  # the search may yet find the one that they taught us
 
-    read = [read_name(product) for product in candidates]
-    wishes = [read_wish(either, line.remark, read) for either in item.split(" ou ")]
-    found = [
-        _Found(product, name, closeness)
-        for wish in wishes
-        for product, name in zip(candidates, read, strict=True)
-        if (closeness := fit(wish, name))
-    ]
+    wish, found = _fitting(line, candidates)
+    exact = [one for one in found if one.fit >= Fit.FORM]
+    allowed = [one for one in found if not objection(one.product, rules)]
+    if exact and not usual and all(one.fit == Fit.NEAR for one in allowed):
+        return Match(reason=objection(exact[0].product, rules), fitting=len(exact))
+    if usual:
+        return _among_ours(line, wish, [one for one in allowed if one.fit >= Fit.FORM]) or nothing
+    if not (in_stock := [one for one in allowed if one.product.available]):
+        why = reason("list.sold_out", item=item) if exact else nothing.reason
+        return Match(reason=why, fitting=len(exact))
     # To a household that avoids gluten, "sem glúten" is not a special kind to ask about.
     suits = {word for label in diet_labels(rules) for word in join_without(read_words(label))}
-    wish = wishes[0] if usual else wishes[0]._replace(liked=wishes[0].liked | suits)
-    found = [
-        one if _has_size(one.product, wish) else one._replace(fit=Fit.NEAR)
-        for one in found
-        if (usual or one.product.available) and not objection(one.product, rules)
-    ]
-    ranked = _rank_usual(found, wish) if usual else _rank_results(found, wish)
-    if not ranked:
-        return nothing
-    if doubt := _doubt(line, wish, ranked, usual=usual):
-        options = {one.product.pid: one.product for one in ranked}
-        return Match(options=tuple(options.values())[:MAX_OPTIONS], reason=reason(doubt, item=item))
-    why = reason("list.our_usual" if usual else "list.from_search", item=item)
-    return Match(product=ranked[0].product, reason=why)
+    wish = wish._replace(liked=wish.liked | suits)
+    return _among_results(line, wish, in_stock).but(fitting=len(exact))
 
 
 def names(line: ListLine, product: Product) -> bool:
-    """Whether the line speaks of this product: "arroz" names every rice, and no rice cake."""
-    name = read_name(product)
-    wishes = (read_wish(either, None, [name]) for either in (line.item or "").split(" ou "))
-    return any(w.sure and fit(w, name) >= Fit.FORM and _has_size(product, w) for w in wishes)
+    """Whether the line's item names this product."""
+    return naming.names(line.item or "", product)
 
 
-def search_query(line: ListLine) -> str:
-    """The item in the shop's own words, with the typos that we are sure of put right."""
-    known, item = lexicon(), line.item or ""
-    typed = {"".join(stems(word)): word for word in item.replace("-", " ").split()}
-    feminine = {known.masculine[word]: typed[word] for word in typed if word in known.masculine}
-    binding = [word for word in read_wish(item, line.remark, ()).liked if word in known.special]
-    words = []
-    for word in read_words(" ".join([item, *sorted(binding)]).replace("_", " ")):
-        if word not in known.ignored or word in ("com", "de"):
-            fixed = correct(word)
-            spelled = feminine.get(word) or known.spelling.get(fixed.word if fixed.sure else word)
-            words.append(spelled or typed.get(word, word))
-    return " ".join(words) or item
-
-
-def _meant(item: str, rules: Sequence[Rule]) -> str | None:
-    taught = [rule for rule in rules if rule.kind == "means" and fold(rule.subject) == fold(item)]
+def taught_pid(item: str, rules: Sequence[Rule]) -> str | None:
+    """The product that the household last said these words mean, however they were spelled."""
+    words = read_words(item) or [fold(item)]
+    taught = [
+        rule
+        for rule in rules
+        if rule.kind == "means" and (read_words(rule.subject) or [fold(rule.subject)]) == words
+    ]
     return max(reversed(taught), key=lambda rule: rule.on).other_pid if taught else None
 
 
-def _has_size(product: Product, wish: Wish) -> bool:
-    if wish.size is None:
-        return True
-    size = read_size(product.name)
-    if size is None:
-        return False
-    if wish.size.unit == "un":
-        return wish.size.amount in (size.pieces, size.packs)
-    # "águas 1,5l" may be one bottle or six.
-    amounts = (size.amount, size.amount / size.packs) if wish.size.packs == 1 else (size.amount,)
-    return size.unit == wish.size.unit and wish.size.amount in amounts
+def _fitting(line: ListLine, products: Sequence[Product]) -> tuple[Wish, list[Candidate]]:
+    read = [read_name(product) for product in products]
+    jug = " garrafão" if line.unit == "garrafão" else ""
+    either = (line.item or "").split(" ou ")
+    wishes = [read_wish(words + jug, line.remark, read) for words in either]
+    found = [
+        Candidate(product, name, closeness if has_size(product, wish) else Fit.NEAR)
+        for wish in wishes
+        for product, name in zip(products, read, strict=True)
+        if (closeness := fit(wish, name))
+    ]
+    return wishes[0], found
 
 
-def _rank_usual(found: list[_Found], wish: Wish) -> list[_Found]:
+def _among_ours(line: ListLine, wish: Wish, found: list[Candidate]) -> Match | None:
     """Anything less than all that the line says is left to the search."""
-    fitting = [one for one in found if one.fit >= Fit.FORM]
-    return sorted(fitting, key=lambda one: (-len(wish.liked & one.name.own), -one.fit))
+    preferred = wish.liked | wish.purpose
+    if wish.purpose:  # our chicken breast is no "frango para assar"
+        found = [one for one in found if one.fit == Fit.EXACT or wish.purpose & one.name.words]
+    if not found:
+        return None
+    ranked = sorted(found, key=lambda one: (-len(preferred & one.name.words), -one.fit))
+    best, kinds = ranked[0], {one.name.heads for one in ranked}
+    scattered = best.fit == Fit.FORM and not best.name.behind_form and len(kinds) > 1
+    vague = len(wish.words) == 1 and wish.words[0] in lexicon().vague and len(ranked) > 1
+    if doubt := _doubt_in_words(line, wish) or ("list.which_one" if scattered or vague else None):
+        return _question(line, doubt, ranked)
+    return Match(product=best.product, reason=reason("list.our_usual", item=line.item or ""))
 
 
-def _rank_results(found: list[_Found], wish: Wish) -> list[_Found]:
-    prices = [one.product.price for one in found if one.product.price and one.fit == Fit.EXACT]
-    bases = [value[1] for one in found if (value := unit_price(one.product))]
-    basis = max(bases, key=bases.count, default=None)
-
-    def key(one: _Found) -> tuple[object, ...]:
-        value = unit_price(one.product)
-        return (
-            -one.fit,
-            len(set(wish.words) - one.name.words),
-            len(_unasked(one.name, wish)),
-            -len(wish.liked & one.name.own),
-            len(one.name.ingredients & lexicon().things - set(wish.words)),
-            not is_store_brand(one.product),
-            bool(prices) and (one.product.price or 0) > _BULK * min(prices),
-            value[0] if value and value[1] == basis else Decimal("Infinity"),
-            one.product.price or Decimal("Infinity"),
-        )
-
-    return sorted(found, key=key)
-
-
-def _unasked(name: Name, wish: Wish) -> frozenset[str]:
-    """What makes the product a special kind, or gives it a flavour, that nobody asked for."""
-    known = lexicon()
-    flavours = (name.own & known.things) - name.heads - name.ingredients - name.behind_form
-    kinds = name.own & (
-        known.special if known.pets & set(wish.words) else known.special | known.pets
-    )
-    return (flavours | kinds) - name.brand - set(wish.words) - wish.liked
+def _among_results(line: ListLine, wish: Wish, found: list[Candidate]) -> Match:
+    known, ranking = lexicon(), Ranking(line, wish, found)
+    ranked = ranking.best_first()
+    best, item = ranked[0], line.item or ""
+    if doubt := _doubt_in_words(line, wish):
+        return _question(line, doubt, ranked)
+    if best.fit == Fit.NEAR:
+        return _question(line, "list.only_near", ranked)
+    preferred = (wish.liked | wish.purpose) & best.name.own
+    too_broad = len(wish.words) == 1 and wish.words[0] in known.vague | known.broad and not preferred
+    # A word deep in a name may be a scent, and a brand may make many things.
+    said_what = best.name.heads | best.name.behind_form
+    variety = best.fit == Fit.EXACT and not best.name.brand & set(wish.words)
+    by_chance = not (said_what & set(wish.words) or variety or ranking.agrees_with_the_rest(best))
+    if too_broad or by_chance or ranking.special_kinds(best):
+        return _question(line, "list.which_one", ranked)
+    if wish.brand:
+        why = reason("list.other_brand", item=item)
+    elif wish.purpose - best.name.words:
+        why = reason("list.purpose_unchecked", item=item)
+    else:
+        why = reason("list.from_search", item=item)
+    return Match(product=best.product, reason=why)
 
 
-def _doubt(line: ListLine, wish: Wish, ranked: list[_Found], *, usual: bool) -> str | None:
-    known, best = lexicon(), ranked[0]
-    alone = wish.words[0] if len(wish.words) == 1 else None
+def _doubt_in_words(line: ListLine, wish: Wish) -> str | None:
     if line.ask:
         return "list.writer_unsure"
-    if not wish.sure:
-        return "list.unsure_spelling"
-    if usual:
-        kinds = {one.name.heads for one in ranked}
-        scattered = best.fit == Fit.FORM and not best.name.behind_form and len(kinds) > 1
-        return "list.which_one" if scattered or (alone in known.vague and ranked[1:]) else None
-    if best.fit == Fit.NEAR:
-        return "list.only_near"
-    if best.fit == Fit.FORM or _unasked(best.name, wish) or alone in known.vague | known.broad:
-        return "list.which_one"
-    return None
+    return None if wish.sure else "list.unsure_spelling"
+
+
+def _question(line: ListLine, code: str, ranked: list[Candidate]) -> Match:
+    options = tuple({one.product.pid: one.product for one in ranked}.values())
+    return Match(options=options[:MAX_OPTIONS], reason=reason(code, item=line.item or ""))

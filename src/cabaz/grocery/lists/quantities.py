@@ -16,6 +16,7 @@ _PIECE = Decimal("0.2")
 _PORTION = Decimal("0.5")
 _SLICE = Decimal("0.02")
 _NEAR_ENOUGH = Decimal("0.2")  # of a pack: 1 kg in packs of 900 g is one pack
+_UNKNOWN_SIZE = 2  # it may as well be twice what was asked for
 _MOST_PACKS, _MOST_KILOS, _MOST_EUROS = 24, 6, 75
 
 
@@ -26,6 +27,8 @@ class Amount(Value):
     """How it was converted or estimated."""
     doubtful: bool = False
     """So much that a person should be asked."""
+    of_asked: float = 1
+    """What this comes to, over what the line states. A dozen eggs for "6 ovos" is 2."""
 
 
 def quantity_for(line: ListLine, product: Product, usual: Decimal | None) -> Amount:
@@ -41,9 +44,30 @@ def quantity_for(line: ListLine, product: Product, usual: Decimal | None) -> Amo
         quantity, why = _kilos(line.quantity, line, product)
     else:
         quantity, why = _packs(line.quantity, line, product, usual)
+    return Amount(
+        quantity=quantity,
+        reason=why,
+        doubtful=is_implausible(quantity, product, usual),
+        of_asked=_of_asked(line, line.quantity, why),
+    )
+
+
+def is_implausible(quantity: Decimal, product: Product, usual: Decimal | None) -> bool:
+    """Whether this is so much, and so far above the usual amount, that a person must be asked."""
     most = _MOST_KILOS if product.weighed else _MOST_PACKS
     much = quantity > most or (quantity > 1 and quantity * (product.price or 0) > _MOST_EUROS)
-    return Amount(quantity=quantity, reason=why, doubtful=much and quantity > 2 * (usual or 0))
+    return much and quantity > 2 * (usual or 0)
+
+
+def _of_asked(line: ListLine, asked: Decimal, conversion: Reason | None) -> float:
+    match conversion:
+        case Reason(code="list.measure_as_packs", args={"total": total}):
+            return float(total) / float(_metric(asked, line))
+        case Reason(code="list.pieces_as_packs", args={"packs": packs, "each": each}):
+            return float(packs) * float(each) / float(asked)
+        case Reason(code="list.size_unknown"):
+            return _UNKNOWN_SIZE
+    return 1
 
 
 def _kilos(asked: Decimal, line: ListLine, product: Product) -> tuple[Decimal, Reason | None]:
@@ -84,7 +108,7 @@ def _packs(
         packs = Decimal(ceil(asked / inside))
         return packs, reason("list.pieces_as_packs", count=asked, each=inside, packs=packs)
     piece = _SLICE if line.unit == "fatia" else _piece_weight(product)
-    if piece and size and size.unit == "kg" and line.unit in ("un", "fatia", "cabeça"):
+    if piece and size and size.unit == "kg" and line.unit in ("un", "fatia", "cabeça", "posta"):
         loose = line.unit == "fatia" or (size.drained is None and size.amount >= 2 * piece)
         if loose:  # five onions, sold in bags of a kilo
             packs = _enough(asked * piece / size.amount)
