@@ -76,8 +76,8 @@ def test_never_offered(text, result):
     assert (nothing.product, nothing.options) == (None, ())
 
 
-def test_store_brand_then_value():
-    prices = {"arroz fino 1kg": 1, "arroz auchan 500g": 1, "arroz auchan 1kg": "1.5"}
+def test_among_equals_the_store_brand_and_good_value_win():
+    prices = {"arroz fino 1kg": 2, "arroz auchan 500g": "1.4", "arroz auchan 1kg": "1.3"}
     results = [product(name, price=price) for name, price in prices.items()]
     assert found("arroz", *results).product.pid == "arroz auchan 1kg"
 

@@ -8,7 +8,7 @@ from typing import Any
 from cabaz.grocery.language.amounts import any_of, is_amount, shadow, split_amount
 from cabaz.grocery.language.marks import Marked, read_marks
 from cabaz.grocery.language.words import starts_with_product
-from cabaz.grocery.values import BadInput, Value
+from cabaz.grocery.values import BadInput, Reason, Value
 from cabaz.grocery.vocabulary import vocabulary
 
 MAX_LINES = 5000
@@ -47,6 +47,8 @@ class ShoppingList(Value):
     lines: tuple[ListLine, ...] = ()
     lost_ticks: bool = False
     """So long, and so bare of tick marks, that a person must say which lines are current."""
+    skipped: tuple[Reason, ...] = ()
+    """The parts of its file that were not read."""
 
     @property
     def open_lines(self) -> list[ListLine]:

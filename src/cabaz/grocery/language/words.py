@@ -39,7 +39,11 @@ class Lexicon:
         self.wrappers, self.forms = group("wrappers"), group("forms")
         self.families, self.vague, self.broad = group("families"), group("vague"), group("broad")
         self.special, self.variants, self.pets = group("special"), group("variants"), group("pets")
-        self.counted, self.occasions, self.uses = group("counted"), group("occasions"), group("uses")
+        self.counted, self.occasions, self.uses = (
+            group("counted"),
+            group("occasions"),
+            group("uses"),
+        )
         self.other_things, self.plain_kinds = table("other_things"), table("plain_kinds")
         self.departments, self.shelves = table("departments"), table("shelves")
         self.filler = _stem_set(f"{terms['filler']} {terms['packaging']}".replace("/a", ""))

@@ -116,7 +116,9 @@ def _among_results(line: ListLine, wish: Wish, found: list[Candidate]) -> Match:
     if best.fit == Fit.NEAR:
         return _question(line, "list.only_near", ranked)
     preferred = (wish.liked | wish.purpose) & best.name.own
-    too_broad = len(wish.words) == 1 and wish.words[0] in known.vague | known.broad and not preferred
+    too_broad = (
+        len(wish.words) == 1 and wish.words[0] in known.vague | known.broad and not preferred
+    )
     # A word deep in a name may be a scent, and a brand may make many things.
     said_what = best.name.heads | best.name.behind_form
     variety = best.fit == Fit.EXACT and not best.name.brand & set(wish.words)

@@ -59,7 +59,9 @@ def _queries(line: ListLine) -> Iterator[tuple[str, bool]]:
     if "fralda" in words:  # the shop writes a size in two ways
         yield re.sub(r"\bt(?=\d\b)", "tamanho ", _spelled(line, words)), False
     phrase = f" {' '.join(words)} "
-    for ours, other in islice((w for w in known.other_wordings.items() if f" {w[0]} " in phrase), 1):
+    for ours, other in islice(
+        (w for w in known.other_wordings.items() if f" {w[0]} " in phrase), 1
+    ):
         yield _spelled(line, phrase.replace(f" {ours} ", f" {fold(other)} ").split()), False
     thing, _ = split_purpose(words)
     yield _spelled(line, thing), False
