@@ -91,7 +91,7 @@ async def reconcile(ctx: Shopping) -> Pack:
         choices=listed.choices,
         entries=listed.entries,
         ticked=listed.ticked,
-        warnings=pruned.unlisted,
+        warnings=(*listed.unused, *pruned.unlisted),
         notes=tuple(briefing.notes(memory)),
         budget=ctx.input.budget,
         usual_spend=habits(memory.orders()).usual_spend,

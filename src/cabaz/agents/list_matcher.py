@@ -49,6 +49,7 @@ async def propose(ctx: Shopping, shopping_list: ShoppingList, forecast: Forecast
         kept_out=tuple(line for line in items if line.quantity == 0 and not line.ticked),
         reminders=await matcher.reminders(ticked),
         ticked=len(ticked),
+        unused=shopping_list.skipped,
     )
 
 

@@ -22,6 +22,8 @@ class Listed(Value):
     kept_out: tuple[ListLine, ...] = ()
     reminders: tuple[Line, ...] = ()
     ticked: int = 0
+    unused: tuple[Reason, ...] = ()
+    """What was in the list or its file, and was not read as shopping."""
 
 
 def reconcile(
