@@ -9,6 +9,7 @@ from playwright.async_api import expect
 from pydantic import BaseModel
 from selectolax.lexbor import LexborHTMLParser
 
+from cabaz.demo.catalogue import pid_of
 from cabaz.runtime import Degraded, Graph, Runtime, TaskInfo, Transient, tool
 from cabaz.runtime.testing import FakeClock
 from cabaz.web.server import serving
@@ -149,9 +150,9 @@ async def test_a_step_shows_its_values_as_text(visit, other):
     assert "Written to the state: heading" in written and "Sixty pages" in written
 
 
-async def test_a_large_value_is_folded_and_cut_but_can_be_had_whole(visit, other):
+async def test_a_large_value_is_folded_and_whole(visit, other):
     page = await visit(step=step_of(other, tool="fetch"))
-    assert "END" not in page.css_first("details:not([open]) pre").text()
+    assert "END" in page.css_first("details:not([open]) pre").text()
     whole = await visit.client.get(page.css_first(".step .link").attributes["href"])
     assert whole.json()["output"].endswith("END")
 
@@ -226,6 +227,52 @@ async def test_a_person_finds_a_failed_write_and_steps_on(we, serve, look, devic
     await expect(page.locator(".step h2")).to_contain_text(f"{step} {lost.step} ")
     await expect(page.locator(".step .bad")).to_contain_text("lost_reply")
     assert await screen.is_usable()
+
+
+async def read_page(served, path, **query):
+    reply = await served.client.get(path, params=query or None)
+    return LexborHTMLParser(reply.raise_for_status().text)
+
+
+async def story_of(served, words):
+    found = (await read_page(served, "/trace", q=words)).css_first(".found-lines a")
+    page = await read_page(served, found.attributes["href"])
+    return {step.css_first("span").text(): step.attributes["href"] for step in page.css(".story a")}
+
+
+async def test_a_product_is_found_and_followed_to_its_steps_in_words(we, serve):
+    await we.run()
+    served = await serve(we)
+    await served.do("step", pid=pid_of("coffee"), step="more")
+    await served.do("take_back", edit=served.shown.edits[-1].id)
+    await we.set("coffee", 5)
+    await we.approve()
+
+    story = await story_of(served, "CAFE")
+    forecast, drafted, *later = story
+    assert "likely to be wanted" in forecast
+    assert drafted.startswith("Drafted 2: ")
+    assert later == [
+        "Asked the shop for 2, and the cart then held 2",
+        "Laptop set it to 3",
+        "Laptop undid that change",
+        "Phone set it to 5",
+        "Asked the shop for 5, and the cart then held 5",
+    ]
+    step = await read_page(served, story[drafted])
+    assert drafted in step.css_first(".decisions").text()
+    whole = await served.client.get(step.css_first(".step .link").attributes["href"])
+    assert "CAFÉ" in whole.text
+    assert not (nothing := await read_page(served, "/trace", q=MARKUP)).css("main img")
+    assert MARKUP in nothing.css_first(".note").text()
+
+
+async def test_a_substitute_is_followed_from_either_product(we, serve):
+    we.sells_out("milk")
+    (choice,) = (await we.run()).pack.choices_of("substitute")
+    served = await serve(we)
+    assert "is proposed in its place" in " ".join(await story_of(served, choice.subject))
+    assert "Proposed in place of Leite" in " ".join(await story_of(served, choice.pick))
 
 
 async def test_serve_opens_another_programs_journal(other, tmp_path):

@@ -25,6 +25,7 @@ from cabaz.web.work import Work
 NAVIGATION = (
     ("/", "web.nav_review"),
     ("/rules", "web.nav_rules"),
+    ("/spending", "spending.title"),
     ("/share", "web.nav_share"),
     ("/trace", "trace.title"),
 )
