@@ -49,10 +49,10 @@ def cost(path: Path) -> tuple[float, int]:
     times = []
     for _ in range(3):
         start = time.process_time()
-        draft_for(path, ON, 3)
+        draft_for(path, ON, 3, print)
         times.append(time.process_time() - start)
     tracemalloc.start()
-    draft_for(path, ON, 3)
+    draft_for(path, ON, 3, print)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return min(times), peak

@@ -36,5 +36,6 @@ def test_import_twice_then_export_and_backtest(cabaz, orders, tmp_path):
     assert cabaz("history", "import", orders, "--json").json == {"orders": 5, "new": 5}
     assert "--force" in cabaz("history", "export", orders, expect=2).stderr
     cabaz("history", "export", tmp_path / "out.csv")
+    assert "\x1b" not in (tmp_path / "out.csv").read_text("utf-8")
     assert "Read 5 orders; 0 were new" in cabaz("history", "import", tmp_path / "out.csv").stdout
     assert "Merge last 3" in cabaz("backtest").stdout

@@ -7,8 +7,9 @@ from openpyxl import Workbook, load_workbook
 
 from cabaz.grocery.orders import Order, OrderLine
 from cabaz.grocery.values import LISBON, BadInput
+from cabaz.household.importing.exports import write_history
 from cabaz.household.importing.files import MAX_MEGABYTES, read_text
-from cabaz.household.importing.history import read_history, write_history
+from cabaz.household.importing.history import read_history
 from cabaz.household.importing.tables import MAX_ROWS, sheets_in
 from cabaz.messages import Voice
 
@@ -85,7 +86,7 @@ def test_a_workbook_with_real_dates_behind_a_cover_sheet(saved, tmp_path):
     book = Workbook()
     book.active.append(["Compras"])
     sheet = book.create_sheet()
-    header, *rows = sheets_in(CLEAN.encode(), "orders.csv")[0]
+    header, *rows = sheets_in(CLEAN.encode(), "orders.csv")[0].rows
     sheet.append(header)
     for number, day, name, *amounts in rows:
         sheet.append([int(number), datetime.fromisoformat(day), name, *map(float, amounts)])
@@ -157,3 +158,26 @@ def test_exported_text_is_never_a_formula(tmp_path):
 @pytest.mark.parametrize("text", ["Kellogg’s, pão", "1,5€, pêra, pão", "água", "½", "maçã\n“x”"])
 def test_even_a_short_text_keeps_its_letters(saved, text, encoding):
     assert read_text(saved(text.encode(encoding))) == text
+
+
+def test_discounts_and_fees_are_skipped_and_named(saved):
+    rows = ["sal;2;0,25", "Desconto Cartão;;0,10", "Oferta 3x2;1;-0,25", "Taxa de entrega;1;6,00"]
+    text = "Data;Artigo;Qtd;Preço;Caixa\n" + "\n".join(f"3/4/2025;{row};7" for row in rows)
+    skipped = []
+    (order,) = read_history(saved(text), skipped.append)
+    assert [(line.name, line.quantity) for line in order.lines] == [("sal", 2)]
+    columns, adjustments = map(Voice("en").say, skipped)
+    assert "Caixa" in columns and "3 rows" in adjustments and "Oferta 3x2" in adjustments
+
+
+@pytest.mark.parametrize(("name", "pid"), [("sal Auchan", "77"), ("sal Pingo Doce", None)])
+def test_another_shops_product_numbers_are_not_taken_for_auchans(saved, name, pid):
+    (order,) = read_history(saved(f"data;produto;sku\n3/4/2025;{name};77"))
+    assert order.lines[0].pid == pid
+
+
+def test_the_shared_cases(shared):
+    (order,) = read_history(shared / "cases/words/receipt.csv")
+    assert [line.quantity for line in order.lines] == [2]
+    orders = read_history(shared / "cases/words/other-shop-history.csv")
+    assert [[line.quantity for line in order.lines] for order in orders] == [[6, 1, 1]] * 3

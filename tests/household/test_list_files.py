@@ -5,8 +5,8 @@ import pytest
 from openpyxl import Workbook
 
 from cabaz.grocery.values import BadInput
+from cabaz.household.importing.exports import as_xlsx
 from cabaz.household.importing.lists import read_list
-from cabaz.household.importing.tables import as_xlsx
 
 EXPECTED = [("pão", None, None, False), ("maçãs", Decimal("1.5"), "kg", False)]
 EXPECTED += [("canela", None, None, True)]
@@ -57,12 +57,12 @@ def test_a_keep_note_keeps_its_ticks(tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "code"),
     [
-        ("a.json", '{"listContent": [', "list.broken_json"),
-        ("a.json", '{"title": "Compras"}', "list.not_a_note"),
-        ("a.json", '{"listContent": [{"text": "sal", "isChecked": "?"}]}', "list.not_a_note"),
-        ("a.html", "<!DOCTYPE html><html>", "list.web_page"),
-        ("a.csv", "item,done\nsal,perhaps", "list.unclear_tick"),
-        ("a.csv", "item,qty\n,2\n,3", "list.no_items"),
+        ("a.json", '{"listContent": [', "file.broken_json"),
+        ("a.json", '{"title": "Compras"}', "file.not_a_list"),
+        ("a.json", '{"listContent": [{"text": "sal", "isChecked": "?"}]}', "file.not_a_list"),
+        ("a.html", "<!DOCTYPE html><html>", "file.web_page"),
+        ("a.csv", "item,done\nsal,perhaps", "file.unclear_tick"),
+        ("a.csv", "item,qty\n,2\n,3", "file.no_items"),
     ],
 )
 def test_refusals_name_the_cause(tmp_path, name, content, code):

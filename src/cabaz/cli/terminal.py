@@ -11,6 +11,7 @@ import typer
 if TYPE_CHECKING:
     from rich.console import Console
 
+    from cabaz.grocery.values import Reason
     from cabaz.messages import Voice
 
 SHOPPING, HOUSEHOLD, RUNS, SETUP, PROGRAMMERS = PANELS = (
@@ -50,6 +51,13 @@ def say(code: str, /, **args: object) -> None:
     from cabaz.messages import plain
 
     console().print(plain(voice()(code, **args)), soft_wrap=True)
+
+
+def warn(reason: "Reason") -> None:
+    """Say something on standard error, where it does not disturb `--json`."""
+    from cabaz.messages import plain
+
+    print(plain(voice().say(reason)), file=sys.stderr)
 
 
 def is_attended() -> bool:

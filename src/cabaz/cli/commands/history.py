@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cabaz.cli.terminal import HOUSEHOLD, Json, console, print_json, voice
+from cabaz.cli.terminal import HOUSEHOLD, Json, console, print_json, voice, warn
 
 if TYPE_CHECKING:
     from cabaz.grocery.forecast import Prediction
@@ -37,7 +37,7 @@ def forecast(
     from cabaz.grocery.forecast.pruning import SUGGESTIONS
 
     day, say = read_day(on), voice()
-    draft = draft_for(file, day, merge)
+    draft = draft_for(file, day, merge, warn)
     parts = {"draft": draft.draft, "left_out": draft.left_out, "suggestions": draft.suggestions}
     if as_json:
         print_json({"on": day} | {part: list(map(_as_json, parts[part])) for part in parts})
@@ -56,10 +56,11 @@ def forecast(
 @commands.command(rich_help_panel=HOUSEHOLD)
 def backtest(file: Orders = None, as_json: Json = False) -> None:
     """Measure the forecast on past orders, beside simpler ways to fill a cart."""
-    from cabaz.app.order_history import history
+    from cabaz.app.order_history import kept_history
     from cabaz.grocery.forecast.backtest import backtest
+    from cabaz.household.importing.history import read_history
 
-    result, say = backtest(history(file)[0]), voice()
+    result, say = backtest(read_history(file, warn) if file else kept_history()[0]), voice()
     if as_json:
         print_json(result)
         return
@@ -89,7 +90,7 @@ def import_(file: File, as_json: Json = False) -> None:
     """Add a file's orders to the household's. Importing twice changes nothing."""
     from cabaz.app.order_history import import_history
 
-    orders, new = import_history(file)
+    orders, new = import_history(file, warn)
     if as_json:
         print_json({"orders": orders, "new": new})
     else:

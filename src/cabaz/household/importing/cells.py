@@ -10,6 +10,9 @@ from functools import lru_cache
 from cabaz.grocery.text import fold
 from cabaz.grocery.values import LISBON
 
+MAX_NAME_LENGTH = 300
+MAX_NUMBER = 10**6
+
 _NUMBER = re.compile(
     r"(?:x|€|eur)?(\d{0,6}[.,]?\d{1,15}(?:e[+-]?0?\d)?)(?:x|€|eur(?:os?)?|un(?:id)?\.?|kg)?"
 )
@@ -25,14 +28,14 @@ _NOON = time(12)
 
 def read_name(text: str) -> str:
     """With plain spaces and whole accented letters, which copying from a page or a Mac changes."""
-    return re.sub(r"\s", " ", unicodedata.normalize("NFC", text).replace("\u200b", "")).strip()
+    return re.sub(r"[\s\0]", " ", unicodedata.normalize("NFC", text).replace("\u200b", "")).strip()
 
 
 @lru_cache(maxsize=4096)
 def read_number(text: str) -> Decimal:
     """A lone comma or point is the decimal mark: groceries do not come in thousands."""
     match = _NUMBER.fullmatch(_THOUSANDS.sub("", "".join(text.lower().split())))
-    if match is None or (number := Decimal(match[1].replace(",", "."))) >= 10**6:
+    if match is None or (number := Decimal(match[1].replace(",", "."))) >= MAX_NUMBER:
         raise ValueError(text)
     return number
 
@@ -49,9 +52,13 @@ def read_moment(text: str, *, month_first: bool = False) -> datetime:
         moment = datetime.fromisoformat(re.sub(r" (\d):", r" 0\1:", text))
     else:
         moment = datetime.combine(_day(fold(text), month_first), _time(text.lower()))
+    return check_year(moment if moment.tzinfo else moment.replace(tzinfo=LISBON))
+
+
+def check_year(moment: datetime) -> datetime:
     if moment.year not in _YEARS:
-        raise ValueError(text)
-    return moment if moment.tzinfo else moment.replace(tzinfo=LISBON)
+        raise ValueError(moment)
+    return moment
 
 
 def _day(text: str, month_first: bool) -> date:
@@ -65,7 +72,7 @@ def _day(text: str, month_first: bool) -> date:
             day, month = month, day
     else:
         (month,) = (n for n, name in enumerate(_MONTHS.split(), 1) if re.search(rf"\b{name}", text))
-        day, year = map(int, re.findall(r"\d+", _CLOCK.sub("", text)))
+        day, year = map(int, re.findall(r"\d{1,4}", _CLOCK.sub("", text)))
     return date(year + 2000 if year < 100 else year, month, day)
 
 

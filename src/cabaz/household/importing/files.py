@@ -1,13 +1,19 @@
 """Reads the files that people bring, however they were saved."""
 
+import json
 import math
 import sys
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
+from zipfile import ZipFile
 
 from cabaz.grocery.values import BadInput
 
 MAX_MEGABYTES = 20
-_MAX_BYTES = MAX_MEGABYTES * 2**20
+MAX_BYTES = MAX_MEGABYTES * 2**20
+_MAX_JSON_CONTAINERS = 500_000
+_MAX_FILES_IN_ZIP = 20_000
 _ENCODINGS = ["utf_16", "utf_8", "cp1252"]
 """In order of preference. UTF-16 counts only with its byte order mark."""
 
@@ -16,17 +22,17 @@ def read_bytes(path: Path | str) -> bytes:
     """`-` is standard input."""
     try:
         if str(path) == "-":
-            data = sys.stdin.buffer.read(_MAX_BYTES + 1)
+            data = sys.stdin.buffer.read(MAX_BYTES + 1)
         elif Path(path).is_dir():
             raise BadInput("file.folder", path=str(path))
         else:
             with Path(path).open("rb") as file:
-                data = file.read(_MAX_BYTES + 1)
+                data = file.read(MAX_BYTES + 1)
     except FileNotFoundError:
         raise BadInput("file.missing", path=str(path)) from None
     except OSError as error:
         raise BadInput("file.unreadable", path=str(path), cause=error.strerror or "") from None
-    if len(data) > _MAX_BYTES:
+    if len(data) > MAX_BYTES:
         raise BadInput("file.too_big", path=str(path), limit=MAX_MEGABYTES)
     return data
 
@@ -52,3 +58,26 @@ def decode(data: bytes, path: Path | str) -> str:
     if text == "\ufffd" or "\0" in text or text.startswith(("%PDF-", "{\\rtf")):
         raise BadInput("file.not_text", path=str(path))
     return text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
+
+
+def load_json(text: str, path: str) -> Any:
+    if text.count("{") + text.count("[") > _MAX_JSON_CONTAINERS:
+        raise BadInput("file.too_many_values", path=path)
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise BadInput("file.broken_json", path=path, line=getattr(error, "lineno", 1)) from None
+
+
+def unpack(archive: ZipFile, suffix: str, path: str) -> Iterator[tuple[str, bytes]]:
+    """Yield the name and contents of each file in a zip whose name ends in `suffix`."""
+    files = [file for file in archive.infolist() if file.filename.lower().endswith(suffix)]
+    if len(files) > _MAX_FILES_IN_ZIP or sum(file.file_size for file in files) > MAX_BYTES:
+        raise BadInput("file.too_big", path=path, limit=MAX_MEGABYTES)
+    for file in files:
+        try:
+            with archive.open(file) as part:
+                data = part.read(file.file_size)
+        except Exception:  # each method of compression, and a password, has errors of its own
+            raise BadInput("file.bad_zip", path=path) from None
+        yield file.filename, data

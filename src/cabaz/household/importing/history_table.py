@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import date
 from decimal import Decimal
 from functools import cache, lru_cache, partial
@@ -10,17 +10,25 @@ from typing import NamedTuple, TypeVar, cast
 
 from cabaz.grocery.orders import Measure, Order, OrderLine, OrderStatus
 from cabaz.grocery.text import fold
-from cabaz.grocery.values import LISBON, BadInput
+from cabaz.grocery.values import LISBON, BadInput, Reason, reason
 from cabaz.grocery.vocabulary import vocabulary
-from cabaz.household.importing.cells import is_month_first, read_moment, read_name, read_number
-from cabaz.household.importing.tables import Cell
+from cabaz.household.importing.cells import (
+    MAX_NAME_LENGTH,
+    is_month_first,
+    read_moment,
+    read_name,
+    read_number,
+)
+from cabaz.household.importing.tables import Rows, Sheet, skipped_columns
 
 T = TypeVar("T")
-_ORDER_COLUMNS = ("order_id", "date", "status", "order_total")
-_LINE_COLUMNS = ("name", "quantity", "unit", "unit_price", "pid", "category", "url", "image")
+ORDER_COLUMNS = ("order_id", "date", "status", "order_total")
+LINE_COLUMNS = ("name", "quantity", "unit", "unit_price", "pid", "category", "url", "image")
+_ID_COLUMNS = ("order_id", "pid", "sku")
 _TITLE_ROWS = 30
-_LONGEST_NAME = 300
+_LONGEST_TITLE = 100
 _BLANKS = ("", "-", "n/a")
+_NEGATIVE = re.compile(r"(?:€ ?)?[-−–(] ?(?:€ ?)?[.,]?\d.*|.*\d ?€? ?-")
 _SWALLOWED_ROW = re.compile(r"\n.*\d[-/.]\d{1,2}[-/.]\d")
 # "cebola kg" is loose, and "arroz 1 kg" is not.
 _LOOSE = re.compile(r"(?<![\d ]) *\bkg\b", re.IGNORECASE)
@@ -47,21 +55,27 @@ class _Row(NamedTuple):
         return BadInput(code, path=self.path, row=self.number, value=value[:60])
 
 
-def as_rows(orders: Iterable[Order]) -> Iterator[Sequence[Cell]]:
-    yield _ORDER_COLUMNS + _LINE_COLUMNS
-    for order in orders:
-        start = (order.id, order.placed_at.isoformat(), order.status, order.total)
-        for line in order.lines:
-            amount = (line.quantity, line.measure, line.price)
-            yield (*start, line.name, *amount, line.pid, line.category, line.url, line.image)
-
-
-def orders_in(sheets: Sequence[list[list[str]]], path: str) -> list[Order]:
-    """From every sheet that has a header."""
-    tables = [(sheet, top) for sheet in sheets if (top := _header_row(sheet)) is not None]
-    if not tables:
+def orders_in_sheets(
+    sheets: Sequence[Sheet], path: str, on_skipped: Callable[[Reason], object]
+) -> list[Order]:
+    """Read every sheet that has a header."""
+    tops = [_header_row(sheet.rows) for sheet in sheets]
+    if all(top is None for top in tops):
         raise BadInput("history.no_header", path=path)
-    rows = [row for sheet, top in tables for row in _rows(sheet, top, path)]
+    rows: list[_Row] = []
+    for sheet, top in zip(sheets, tops, strict=True):
+        if top is not None:
+            rows += _rows(sheet.rows, top, path)
+            for part in skipped_columns(sheet, top + 1, _columns(sheet.rows[top]).values()):
+                on_skipped(part)
+        elif sheet.hidden or any(map(any, sheet.rows)):
+            code = "file.hidden_sheet" if sheet.hidden else "history.skipped_sheet"
+            on_skipped(reason(code, sheet=sheet.name))
+    if adjustments := [row for row in rows if _is_adjustment(row)]:
+        names = ", ".join(list(dict.fromkeys(row.get("name")[:40] for row in adjustments))[:5])
+        on_skipped(reason("history.skipped_rows", count=len(adjustments), names=names))
+        rows = [row for row in rows if not _is_adjustment(row)]
+    _adopt_skus(rows)
     _fill_in_quantities(rows)
     month_first = is_month_first({row.get("date") for row in rows})
     moment = cache(partial(read_moment, month_first=month_first))
@@ -81,22 +95,23 @@ def orders_in(sheets: Sequence[list[list[str]]], path: str) -> list[Order]:
     ]
 
 
-def _header_row(sheet: list[list[str]]) -> int | None:
+def _header_row(sheet: Rows) -> int | None:
     headers = enumerate(map(_columns, sheet[:_TITLE_ROWS]))
     return next((top for top, columns in headers if {"date", "name"} <= columns.keys()), None)
 
 
 def _columns(header: Sequence[str]) -> dict[str, int]:
     columns: dict[str, int] = {}
+    titles = {place: _words(title[:_LONGEST_TITLE]) for place, title in enumerate(header) if title}
     for column, patterns in vocabulary("history")["columns"].items():
         for pattern in patterns:
-            for place, title in enumerate(header):
-                if re.fullmatch(pattern, _words(title)):
+            for place, title in titles.items():
+                if re.fullmatch(pattern, title):
                     columns.setdefault(column, place)
     return columns
 
 
-def _rows(sheet: list[list[str]], top: int, path: str) -> Iterator[_Row]:
+def _rows(sheet: Rows, top: int, path: str) -> Iterator[_Row]:
     header, columns = sheet[top], _columns(sheet[top])
     above: dict[str, str] = {}
     for number, cells in enumerate(sheet[top + 1 :], top + 2):
@@ -108,21 +123,38 @@ def _rows(sheet: list[list[str]], top: int, path: str) -> Iterator[_Row]:
             raise row.fault("history.extra_cells")
         # People write an order's date once, or merge its cells.
         if not row.get("date") and row.get("order_id") in ("", above.get("order_id")):
-            named |= {column: above.get(column, "") for column in _ORDER_COLUMNS}
+            named |= {column: above.get(column, "") for column in ORDER_COLUMNS}
         above = named
         if row.get("name"):
-            yield _tidied(row)
+            yield _with_clean_name(row)
         elif row.get("quantity"):
             raise row.fault("history.no_name")
 
 
-def _tidied(row: _Row) -> _Row:
+def _with_clean_name(row: _Row) -> _Row:
     name = row.get("name")
-    if len(name) > _LONGEST_NAME or _SWALLOWED_ROW.search(name):
+    if len(name) > MAX_NAME_LENGTH or _SWALLOWED_ROW.search(name):
         raise row.fault("history.bad_name", name)
     # A spreadsheet may write order 7 as 7.0.
-    numbers = {key: re.sub(r"^(\d+)[.,]0$", r"\1", row.get(key)) for key in ("order_id", "pid")}
+    numbers = {key: re.sub(r"^(\d+)[.,]0$", r"\1", row.get(key)) for key in _ID_COLUMNS}
     return row._replace(cells=row.cells | numbers | {"name": read_name(name)})
+
+
+def _is_adjustment(row: _Row) -> bool:
+    """True for a discount, a refund or a fee."""
+    prices = (row.get(column) for column in ("unit_price", "line_total"))
+    named = not row.get("pid") and _meaning("adjustments", row.get("name"))
+    return bool(named) or any(map(_NEGATIVE.fullmatch, prices))
+
+
+def _adopt_skus(rows: Sequence[_Row]) -> None:
+    """Take product numbers for Auchan's, unless the file shows that it is another shop's."""
+    texts = {
+        row.get(column) for row in rows for column in ("shop", "url", "name") if row.get("sku")
+    }
+    if not any(_meaning("other_shops", text) for text in texts):
+        for row in rows:
+            row.cells["pid"] = row.get("pid") or row.get("sku")
 
 
 def _fill_in_quantities(rows: Sequence[_Row]) -> None:
@@ -140,7 +172,7 @@ def _fill_in_quantities(rows: Sequence[_Row]) -> None:
 def _is_remark(row: _Row) -> bool:
     """An empty row, a total, or a note under the table."""
     if any(_meaning("rows", row.get(column)) for column in ("order_id", "date", "name")):
-        return not row.get("pid")
+        return not (row.get("pid") or row.get("sku"))
     return not row.get("name") and not row.get("date")
 
 
