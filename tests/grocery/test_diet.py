@@ -1,8 +1,11 @@
 from datetime import date
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from cabaz.grocery.diet import DIETS, objection, read_diet
+from cabaz.grocery.diet import objection
+from cabaz.grocery.language.rules import DIETS, read_diet
 from cabaz.grocery.products import Product
 from cabaz.grocery.rules import Rule
 from cabaz.grocery.traits import is_store_brand, read_traits
@@ -37,7 +40,7 @@ def test_every_way_of_saying_lactose_free_counts(milk):
 @pytest.mark.parametrize("name", ["LEITE DE COCO 400ML", "PÃO SERRANO DE LEITE 8UN"])
 def test_the_word_milk_does_not_make_milk(name):
     assert read_traits(product(name)).kind != read_traits(product("LEITE MAGRO 1L")).kind
-    assert objection(product(name), rules("never", "leite") + rules("diet", "lactose-free")) is None
+    assert objection(product(name), rules("never", "leite")) is None
 
 
 def test_cows_milk_badged_vegan_is_still_dairy():
@@ -107,6 +110,51 @@ def test_a_diet_is_read_back_from_its_key_and_from_its_name(diet, language):
 )
 def test_a_diet_in_other_words(words, diet):
     assert read_diet(words) == diet
+
+
+MILK, FREE_MILK = "LEITE MEIO GORDO 1L", "LEITE SEM LACTOSE 1L"
+
+
+@pytest.mark.parametrize("kind", ["never", "diet"])
+@pytest.mark.parametrize(
+    ("words", "banned", "allowed"),
+    [
+        ("celíaco", ["ESPARGUETE 500G"], ["ESPARGUETE SEM GLÚTEN 500G", "ARROZ 1KG"]),
+        ("a miuda e celiaca", ["PÃO DE FORMA 600G"], ["FARINHA DE ARROZ 1KG"]),
+        ("alergia a ovos", ["OVOS M 12UN", "MAIONESE 450ML", "MADALENAS 300G"], [MILK]),
+        ("my son has an egg allergy", ["OVOS M 12UN"], ["MAIONESE VEGAN 250ML"]),
+        ("intolerante à lactose", [MILK, "ACTIMEL MORANGO 6X100G"], [FREE_MILK]),
+        ("sem lactose", [MILK, "PIZZA VEGETARIANA 350G"], [FREE_MILK, "FACA DE QUEIJO ACTUEL"]),
+        ("sem glúten e sem lactose", [MILK, "BOLACHA MARIA 200G"], [FREE_MILK]),
+        ("s/ glutem s/ lactose", [MILK, "BOLACHA MARIA 200G"], [FREE_MILK]),
+        ("alergia ao leite e a kiwi", [FREE_MILK, "KIWI KG"], ["BEBIDA DE AVEIA 1L"]),
+        ("nada de porco", ["BACON 150G", "LOMBO DE SUÍNO KG"], ["FIAMBRE DE PERU 150G"]),
+        ("peixe, exceto atum e bacalhau", ["PESCADA KG"], ["ATUM 120G", "BACALHAU KG"]),
+        ("só leite sem lactose", [MILK], [FREE_MILK, "QUEIJO FLAMENGO 200G"]),
+        ("leite com lactose", [MILK], [FREE_MILK]),
+        ("o Rui não gosta de cogumelos nem de atum", ["COGUMELOS 300G", "ATUM 120G"], [MILK]),
+        ("we don't eat mushrooms", ["PIZZA COGUMELOS 300G"], ["PIZZA ATUM 300G"]),
+        ("filha celíaca", ["BOLACHA MARIA 200G"], [MILK]),
+        ("M&M's", ["DRAGEIAS M&M'S 200G"], ["OVOS M 12UN"]),
+        ("limão", ["LIMÃO KG"], ["DETERGENTE LOIÇA LIMÃO 1L"]),
+        ("pizza de queijo e fiambre", ["PIZZA QUEIJO E FIAMBRE 300G"], ["FIAMBRE 200G"]),
+    ],
+)
+def test_a_stored_rule_is_read_as_a_person_means_it(kind, words, banned, allowed):
+    forbidden = [name for name in banned + allowed if objection(product(name), rules(kind, words))]
+    assert forbidden == banned
+
+
+def test_a_shelf_is_evidence_where_the_name_says_nothing():
+    shelved = product("YOFRESH MORANGO 6X100G", category="alimentação/produtos-lácteos/iogurtes")
+    assert objection(shelved, rules("diet", "lactose-free"))
+    assert objection(shelved, rules("never", "iogurtes"))
+    assert not objection(shelved.but(labels=("Sem lactose",)), rules("diet", "lactose-free"))
+
+
+@given(st.text(max_size=60))
+def test_any_words_can_be_read_as_a_rule(words):
+    objection(product(MILK), rules("never", words))
 
 
 def test_store_brands_are_known_by_name_or_by_brand():

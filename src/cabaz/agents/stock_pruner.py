@@ -1,12 +1,15 @@
 """StockPruner: what to draft, what is probably still at home, and what else might be wanted."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
 
 from cabaz.agents.history import amount_of, known_product, product_of
 from cabaz.agents.state import Shopping
 from cabaz.grocery.forecast import Forecast, Prediction, prune
+from cabaz.grocery.orders import OrderLine
 from cabaz.grocery.products import Product
 from cabaz.grocery.review.pack import ZERO, Line, Source
+from cabaz.grocery.rules import Rule, fixed_amount
 from cabaz.grocery.text import fold
 from cabaz.grocery.values import Reason, Value, reason
 
@@ -45,7 +48,30 @@ async def propose(ctx: Shopping, forecast: Forecast, merge: int) -> Pruned:
             lines.setdefault(product.pid, as_line(prediction, product, source))
         elif source == "usual":
             unlisted.append(reason("review.not_in_shop", name=bought.name))
-    return Pruned(lines=tuple(lines.values()), unlisted=tuple(unlisted))
+    rules = ctx.deps.memory.rules()
+    for rule in (rule for rule in rules if rule.kind == "always"):
+        if line := await _always_wanted(ctx, rule, lines.get(rule.pid or ""), forecast):
+            lines[line.pid] = line
+    fixed = (_in_fixed_amount(line, rules) for line in lines.values())
+    return Pruned(lines=tuple(fixed), unlisted=tuple(unlisted))
+
+
+async def _always_wanted(
+    ctx: Shopping, rule: Rule, line: Line | None, forecast: Forecast
+) -> Line | None:
+    why = reason("rule.line_always")
+    if line is None:
+        habits = (habit.line for habit in forecast.predictions if habit.line.pid == rule.pid)
+        bought = next(habits, OrderLine(name=rule.subject, pid=rule.pid, quantity=Decimal(1)))
+        if not (product := await product_of(ctx, bought)):
+            return None
+        line = Line(product=product, source="usual", reason=why, usual=amount_of(bought, product))
+    return line.but(source="usual", reason=why, quantity=line.usual, probability=1.0)
+
+
+def _in_fixed_amount(line: Line, rules: Sequence[Rule]) -> Line:
+    amount = fixed_amount(line.product, rules)
+    return line.but(usual=amount, quantity=amount if line.quantity else ZERO) if amount else line
 
 
 def _sorted_out(forecast: Forecast, merge: int) -> Iterator[tuple[Prediction, Source]]:

@@ -1,49 +1,62 @@
-"""Listing, adding and deleting what was learned."""
+"""Adding, listing and deleting the household's rules, and telling what each one affects."""
 
+import re
+from collections.abc import Sequence
+from datetime import date
+from decimal import Decimal
 from typing import Literal
 
 from cabaz.basket.basket import Basket
 from cabaz.basket.search import our_products, search_ours
-from cabaz.grocery.diet import DIETS, read_diet
+from cabaz.grocery.diet import objection, restrictions
+from cabaz.grocery.forecast import is_purchase
+from cabaz.grocery.language.english import in_shop_words
+from cabaz.grocery.language.rules import DIETS, Ban, Diet, read_diet, read_restrictions
+from cabaz.grocery.language.words import starts_with_product
+from cabaz.grocery.lists import names, parse_line, quantity_for
+from cabaz.grocery.products import Product
+from cabaz.grocery.review.pack import Option
 from cabaz.grocery.rules import Rule
+from cabaz.grocery.substances import substance_named
 from cabaz.grocery.text import fold
-from cabaz.grocery.values import LISBON, BadInput, Reason, reason
+from cabaz.grocery.values import LISBON, BadInput, Reason, Value, reason
 from cabaz.household.memory import rule_id
 
-StatedKind = Literal["never", "diet", "never_substitute", "still_have", "ran_out"]
+StatedKind = Literal[
+    "never", "diet", "never_substitute", "still_have", "ran_out", "always", "amount", "means"
+]
 LONGEST_SUBJECT = 200
+_NAMED_PRODUCTS = 12
+_MEANS = re.compile(r" ?(?:=|:|->|→) ?| (?:quer dizer|significa|é|são|means?|is) ", re.IGNORECASE)
+
+
+class Understood(Value):
+    """What a person's words were taken to mean."""
+
+    rules: tuple[Rule, ...]
+    account: tuple[Reason, ...]
+    """Each rule in words, the household's products that it affects, and any words not used."""
 
 
 def list_rules(basket: Basket) -> dict[str, Rule]:
-    """By id, oldest first. "Not this time" teaches nothing, so it is not listed."""
+    """Return the rules by id, oldest first. "Not this time" teaches nothing, so it is left out."""
     return {rule_id(rule): rule for rule in basket.memory.rules() if rule.kind != "not_this_time"}
 
 
-def in_words(rule: Rule) -> Reason:
-    subject = f"diet.{rule.subject}" if rule.kind == "diet" else rule.subject
-    return reason(f"rule.{rule.kind}", subject=subject, other=rule.other or "", on=rule.on)
+def add_rule(basket: Basket, kind: StatedKind, words: str) -> Understood:
+    """Save the rules that the words state. "Sem glúten e sem lactose" states two."""
+    understood = read_rule(basket, kind, words)
+    save_rules(basket, understood.rules)
+    return understood
 
 
-def add_rule(basket: Basket, kind: StatedKind, words: str) -> Rule:
-    """`never` takes any words, `diet` a diet's name, and the others a product bought before."""
-    words, pid = " ".join(words.split()), None
-    if not words or len(words) > LONGEST_SUBJECT:
-        raise BadInput("rule.bad_subject", most=LONGEST_SUBJECT)
-    if kind == "diet":
-        if not (diet := read_diet(words)):
-            raise BadInput(
-                "rule.unknown_diet", words=words, diets=" ".join(f"diet.{each}" for each in DIETS)
-            )
-        words = diet
-    elif kind != "never":
-        found = [option.product for option in search_ours(our_products(basket), words)]
-        if not found:
-            raise BadInput("rule.not_bought", words=words)
-        product = next((p for p in found if fold(p.name) == fold(words)), found[0])
-        words, pid = product.name, product.pid
-    rule = Rule(kind=kind, subject=words, pid=pid, on=basket.clock.now().astimezone(LISBON).date())
-    basket.memory.learn([rule])
-    return rule
+def save_rules(basket: Basket, rules: Sequence[Rule]) -> None:
+    """Store rules, in place of the earlier ones that they contradict."""
+    opposite = {"always": "never", "never": "always"}
+    for old in basket.memory.rules():
+        if old.pid and any((opposite.get(r.kind), r.pid) == (old.kind, old.pid) for r in rules):
+            basket.memory.unlearn(old)
+    basket.memory.learn(rules)
 
 
 def delete_rule(basket: Basket, id: str) -> Rule:
@@ -51,3 +64,140 @@ def delete_rule(basket: Basket, id: str) -> Rule:
         raise BadInput("rule.unknown", id=id)
     basket.memory.unlearn(rule)
     return rule
+
+
+def read_rule(basket: Basket, kind: StatedKind, words: str) -> Understood:
+    """Work out what `add_rule` would save, and save nothing."""
+    words = " ".join(words.split())
+    if not words or len(words) > LONGEST_SUBJECT:
+        raise BadInput("rule.bad_subject", most=LONGEST_SUBJECT)
+    today = basket.clock.now().astimezone(LISBON).date()
+    if kind in ("never", "diet"):
+        return _read_restrictions(basket, kind, words, today)
+    rule = _read_meaning(basket, words, today) if kind == "means" else None
+    rule = rule or _read_product_rule(basket, kind, words, today)
+    return Understood(rules=(rule,), account=(in_words(rule),))
+
+
+def in_words(rule: Rule) -> Reason:
+    """Return a rule as a sentence. One that a person worded is told as it is read."""
+    if rule.kind in ("never", "diet") and not rule.pid:
+        return _restrictions_in_words(rule)
+    code = "always_amount" if rule.kind == "always" and rule.quantity else rule.kind
+    amount = {"quantity": rule.quantity} if rule.quantity else {}
+    return reason(
+        f"rule.{code}", subject=rule.subject, other=rule.other or "", on=rule.on, **amount
+    )
+
+
+def household_products(basket: Basket) -> list[Product]:
+    """Return all that the household has bought, including imported lines that have only a name."""
+    products = {fold(option.product.name): option.product for option in our_products(basket)}
+    for order in reversed(basket.memory.orders()):
+        for line in filter(is_purchase, order.lines):
+            by_name = Product(pid="", name=line.name, category=line.category)
+            products.setdefault(fold(line.name), by_name)
+    return list(products.values())
+
+
+def ruled_out(rule: Rule, products: Sequence[Product]) -> list[str]:
+    """Return the names of the products that this rule forbids."""
+    return [product.name for product in products if objection(product, [rule])]
+
+
+def effect(rule: Rule, products: Sequence[Product]) -> Reason | None:
+    """Say which of the household's products a diet or a worded ban rules out, or that none is."""
+    if rule.kind not in ("never", "diet") or rule.pid:
+        return None
+    if not (found := ruled_out(rule, products)):
+        return reason("rule.affects_none" if products else "rule.no_history")
+    more = len(found) - _NAMED_PRODUCTS
+    code = "rule.affects_many" if more > 0 else "rule.affects"
+    return reason(code, count=len(found), names="; ".join(found[:_NAMED_PRODUCTS]), more=more)
+
+
+def _read_restrictions(basket: Basket, kind: str, words: str, today: date) -> Understood:
+    products = household_products(basket)
+    exact = next((p for p in products if p.pid and fold(p.name) == fold(words)), None)
+    if exact and " " in words and kind == "never":
+        rule = Rule(kind="never", subject=exact.name, pid=exact.pid, on=today)
+        return Understood(rules=(rule,), account=(in_words(rule),))
+    parts, unused = read_restrictions(words, as_diet=kind == "diet")
+    if kind == "diet":
+        parts = tuple(_as_diet(part) for part in parts)
+    if not parts:
+        raise BadInput("rule.names_nothing", words=words)
+    rules = tuple(
+        Rule(kind="diet", subject=part.key, on=today)
+        if isinstance(part, Diet)
+        else Rule(kind="never", subject=part.subject, on=today)
+        for part in parts
+    )
+    account = [said for rule in rules for said in (in_words(rule), effect(rule, products)) if said]
+    if unused:
+        account.append(reason("rule.not_used", words=", ".join(unused)))
+    return Understood(rules=rules, account=(*account, reason("rule.no_allergy_check")))
+
+
+def _as_diet(part: Diet | Ban) -> Diet | Ban:
+    """Accept a food to avoid as a diet, and refuse the name of a diet that cabaz does not know."""
+    if isinstance(part, Diet) or part.exceptions or substance_named(part.words):
+        return part
+    if diet := read_diet("".join(part.words.partition("sem ")[1:])):  # "leite sem lactose"
+        return Diet(diet)
+    if starts_with_product(in_shop_words(part.words)):
+        return part
+    diets = " ".join(f"diet.{each}" for each in DIETS)
+    raise BadInput("rule.unknown_diet", words=part.words, diets=diets)
+
+
+def _restrictions_in_words(rule: Rule) -> Reason:
+    parts = restrictions(rule)
+    diets = " ".join(f"diet.{part.key}" for part in parts if isinstance(part, Diet))
+    bans = [part for part in parts if isinstance(part, Ban)]
+    things = ", ".join(ban.subject for ban in bans)
+    if not parts:
+        return reason("rule.names_nothing", words=rule.subject)
+    if diets:
+        return reason("rule.diet_and_never" if bans else "rule.diet", subject=diets, things=things)
+    if len(bans) == 1 and bans[0].exceptions:
+        return reason(
+            "rule.never_except", subject=bans[0].words, other=", ".join(bans[0].exceptions)
+        )
+    is_kind = all(substance_named(in_shop_words(ban.words)) for ban in bans)
+    return reason("rule.never_kind" if is_kind else "rule.never_named", subject=things)
+
+
+def _read_product_rule(basket: Basket, kind: StatedKind, words: str, today: date) -> Rule:
+    ours, quantity = our_products(basket), None
+    line = parse_line(words)
+    exact = [option for option in ours if fold(option.product.name) == fold(words)]
+    found = exact or _bought(ours, line.item or words)
+    if not found:
+        raise BadInput("rule.not_bought", words=words)
+    product = found[0].product
+    if kind in ("always", "amount") and line.quantity and not exact:
+        amount = quantity_for(line, product, found[0].quantity)
+        if amount.doubtful:
+            raise BadInput("rule.too_much", quantity=amount.quantity, name=product.name)
+        quantity = Decimal(f"{amount.quantity.normalize():f}")
+    if kind == "amount" and not quantity:
+        raise BadInput("rule.which_amount")
+    return Rule(kind=kind, subject=product.name, pid=product.pid, quantity=quantity, on=today)
+
+
+def _read_meaning(basket: Basket, words: str, today: date) -> Rule:
+    word, *rest = (part.strip(" \"'«»“”") for part in _MEANS.split(words, maxsplit=1))
+    if not word or not rest or not rest[0]:
+        raise BadInput("rule.which_meaning")
+    rule = Rule(kind="means", subject=fold(parse_line(word).item or word), other=rest[0], on=today)
+    ours = our_products(basket)
+    exact = [option for option in ours if fold(option.product.name) == fold(rest[0])]
+    if found := exact or [o for o in ours if names(parse_line(rest[0]), o.product)]:
+        return rule.but(other=found[0].product.name, other_pid=found[0].product.pid)
+    return rule
+
+
+def _bought(ours: list[Option], item: str) -> list[Option]:
+    line = parse_line(item).but(item=in_shop_words(item))
+    return [option for option in ours if names(line, option.product)] or search_ours(ours, item)

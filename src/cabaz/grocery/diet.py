@@ -1,41 +1,49 @@
 """The household's diets and "never" rules, which bind every automatic choice."""
 
 from collections.abc import Iterable
-from functools import cache
+from functools import lru_cache
 
+from cabaz.grocery.language.english import in_shop_words
+from cabaz.grocery.language.rules import Ban, Diet, read_restrictions
+from cabaz.grocery.language.words import correct, join_without, lexicon, read_words
 from cabaz.grocery.products import Product
 from cabaz.grocery.rules import Rule
-from cabaz.grocery.sizes import without_size
-from cabaz.grocery.terms import Phrases, entries, terms, word_set
-from cabaz.grocery.traits import Traits, kind_set, read_traits
+from cabaz.grocery.sizes import read_size, without_size
+from cabaz.grocery.substances import contains, is_food, substance_named
+from cabaz.grocery.terms import terms, word_set
+from cabaz.grocery.traits import is_store_brand, read_traits
 from cabaz.grocery.values import Reason, reason
 from cabaz.grocery.vocabulary import vocabulary
 
-DIETS: tuple[str, ...] = tuple(vocabulary("diets")["diets"])
-"""What `Rule.subject` holds for a diet. The message `diet.<key>` names each."""
+_OWN_BRAND = {("marca", "branca"), ("marca", "propria"), ("own", "brand"), ("store", "brand")}
 
 
-def read_diet(words: str) -> str | None:
-    """The diet that Portuguese or English words name. None for none, and for more than one."""
-    found = _diet_names().meanings(terms(words))
-    return found.pop() if len(found) == 1 else None
+def restrictions(rule: Rule) -> tuple[Diet | Ban, ...]:
+    """Return what a rule forbids, read from its words. A rule with a pid has only that product."""
+    if rule.kind not in ("never", "diet") or rule.pid:
+        return ()
+    return read_restrictions(rule.subject, as_diet=rule.kind == "diet").parts
 
 
 def diet_labels(rules: Iterable[Rule]) -> list[str]:
-    """What the shop writes on a product made for each of these diets, such as "sem gluten"."""
-    diets = (read_diet(rule.subject) for rule in rules if rule.kind == "diet")
-    return [vocabulary("diets")["diets"][diet]["names"].partition(",")[0] for diet in diets if diet]
+    """Return what the shop writes on products made for these diets, such as "sem gluten"."""
+    diets = (part for rule in rules for part in restrictions(rule) if isinstance(part, Diet))
+    return [label for diet in diets if (label := _table(diet).get("label"))]
 
 
 def objection(product: Product, rules: Iterable[Rule]) -> Reason | None:
-    """Why this product must not be chosen automatically, if a rule says so."""
+    """Return the rule that forbids choosing this product automatically, as a sentence."""
     for rule in rules:
-        if rule.kind == "never" and _bans(rule, product):
+        if rule.kind == "never" and rule.pid and is_named(product, rule.pid, rule.subject):
             return reason("diet.never", subject=rule.subject)
-        if rule.kind == "diet" and (diet := read_diet(rule.subject)):
-            avoided = vocabulary("diets")["diets"][diet]["avoids"]
-            if any(_contains(read_traits(product), substance) for substance in avoided):
-                return reason("diet.unsuitable", diet=f"diet.{diet}")
+        for part in restrictions(rule):
+            if isinstance(part, Diet):
+                if any(contains(product, substance) for substance in _table(part)["avoids"]):
+                    return reason("diet.unsuitable", diet=f"diet.{part.key}")
+            elif covers(part.words, product) and not any(
+                covers(words, product) for words in part.exceptions
+            ):
+                return reason("diet.never", subject=part.subject)
     return None
 
 
@@ -49,50 +57,43 @@ def is_named(product: Product, pid: str | None, name: str | None) -> bool:
 
 def is_about(rule: Rule, product: Product) -> bool:
     """A rule with a pid is about that product; one without, about all that its words name."""
-    if is_named(product, rule.pid, rule.subject):
+    return is_named(product, rule.pid, rule.subject) if rule.pid else covers(rule.subject, product)
+
+
+def covers(words: str, product: Product) -> bool:
+    """Whether the words name the product, its brand, its shelf or one of its ingredients."""
+    if substance := substance_named(words) or substance_named(in_shop_words(words)):
+        return contains(product, substance)
+    if terms(words) in _OWN_BRAND:
+        return is_store_brand(product)
+    if is_named(product, None, words):
         return True
-    words = set(terms(without_size(rule.subject))) - word_set("diets", "brand_words")
-    if rule.pid or not words:
-        return False
-    if len(words) == 1 and words <= word_set("diets", "only_as_kind"):
-        return words == {read_traits(product).kind}
-    return words <= set(terms(f"{product.name} {product.brand or ''}"))
+    traits = read_traits(product)
+    own = _words(f"{product.name} {product.brand or ''} {' '.join(product.labels)}")
+    for said in _readings(words):
+        if len(said) == 1 and said <= word_set("diets", "only_as_kind"):
+            return said == {traits.kind} or (said == {"pao"} and traits.kind.startswith("pao de"))
+        foods = (said & lexicon().things) - word_set("diets", "scents")
+        if not is_food(product) and foods == said and not said & _words(traits.kind):
+            return False
+        if said <= own | _words(traits.kind) or any(said == set(shelf) for shelf in traits.shelf):
+            return True
+    return False
 
 
-def _bans(rule: Rule, product: Product) -> bool:
-    return is_about(rule, product) or any(
-        _contains(read_traits(product), substance)
-        for substance, table in vocabulary("diets")["substances"].items()
-        if terms(rule.subject) in entries(table.get("names", ""))
-    )
+@lru_cache(maxsize=1024)
+def _readings(words: str) -> list[frozenset[str]]:
+    """Return the words in the shop's terms: as typed, and with their sure typos corrected."""
+    words = in_shop_words(without_size(words) if read_size(words) else words)
+    typed = _words(words) - word_set("diets", "brand_words")
+    corrected = frozenset(found.word if (found := correct(word)).sure else word for word in typed)
+    return [each for each in dict.fromkeys((typed, corrected)) if each]
 
 
-def _contains(traits: Traits, substance: str) -> bool:
-    substances = vocabulary("diets")["substances"]
-    table = substances.get(substances[substance].get("like"), {}) | substances[substance]
-
-    def has_any(features: Iterable[str]) -> bool:
-        return any(traits.has(*feature.split(".")) for feature in features)
-
-    if traits.realm not in ("food", None) or traits.kind in kind_set(table.get("except", "")):
-        return False
-    if has_any(table.get("unless", ())):
-        return False
-    # Only a shelf's first word counts: "caldo de carne, peixe e legumes" proves no fish.
-    shelves = {segment[:1] for segment in traits.shelf}
-    return (
-        traits.kind in kind_set(table.get("kinds", ""))
-        or has_any(table.get("features", "").replace(",", " ").split())
-        or bool(_listed(table.get("words", "")).meanings(traits.words))
-        or any(_listed(table.get("shelves", "")).meanings(shelf) for shelf in shelves)
-    )
+def _words(text: str) -> frozenset[str]:
+    return frozenset(join_without(read_words(text))) - lexicon().ignored
 
 
-@cache
-def _diet_names() -> Phrases:
-    return Phrases({key: diet["names"] for key, diet in vocabulary("diets")["diets"].items()})
-
-
-@cache
-def _listed(listed: str) -> Phrases:
-    return Phrases({"listed": listed})
+def _table(diet: Diet) -> dict[str, str]:
+    table: dict[str, str] = vocabulary("diets")["diets"][diet.key]
+    return table

@@ -1,6 +1,5 @@
 """Starting, answering and stopping a run, and the verdicts on its review."""
 
-import re
 from functools import partial
 
 from pydantic import Base64Bytes
@@ -14,14 +13,10 @@ from cabaz.basket import control, runs, verdicts
 from cabaz.basket.next_list import mark_used, next_list
 from cabaz.basket.report import report
 from cabaz.basket.rules import add_rule
-from cabaz.grocery.diet import read_diet
 from cabaz.grocery.lists import ShoppingList, parse_list
 from cabaz.grocery.values import Value
 from cabaz.household.importing.lists import list_in
 from cabaz.web.site import form_of, page, render, site_of, visitor_of
-
-# "Sem lactose" asks for a diet. Taken as words to avoid, it would ban the very products that suit.
-_LIKE_A_DIET = re.compile(r"(sem|no) .+|\w+[ -]free|veg\w+", re.IGNORECASE)
 
 
 class Upload(Value):
@@ -77,9 +72,8 @@ async def start(request: Request) -> Response:
     site, form = site_of(request), await form_of(request, Start)
     budget = euros(form.budget) if form.budget.strip() else None
     wanted = make_request(site.home, form.shopping_list(), slot=form.slot, budget=budget)
-    for words in filter(None, map(str.strip, re.split("[,;]", form.never))):
-        is_diet = _LIKE_A_DIET.fullmatch(words) and read_diet(words)
-        add_rule(site.home, "diet" if is_diet else "never", words)
+    if form.never.strip():
+        add_rule(site.home, "never", form.never)
 
     async def prepare() -> None:
         mark_used(site.home, (await runs.prepare(site.home, wanted)).run_id)

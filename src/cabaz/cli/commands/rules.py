@@ -16,35 +16,48 @@ def show(context: typer.Context, as_json: Json = False) -> None:
     """List what cabaz has learned, or add or delete a rule."""
     if context.invoked_subcommand:
         return
-    from cabaz.basket.rules import in_words, list_rules
+    from rich.padding import Padding
+
+    from cabaz.basket.rules import effect, household_products, in_words, list_rules, ruled_out
     from cabaz.cli.opening import with_home
     from cabaz.messages import plain
 
-    listed = [
-        {"id": id, "kind": rule.kind, "subject": rule.subject, "text": voice().say(in_words(rule))}
-        for id, rule in with_home(list_rules).items()
-    ]
+    known, products = with_home(lambda home: (list_rules(home), household_products(home)))
     if as_json:
+        listed = [
+            {
+                "id": id,
+                "kind": rule.kind,
+                "subject": rule.subject,
+                "text": voice().say(in_words(rule)),
+                "rules_out": ruled_out(rule, products),
+            }
+            for id, rule in known.items()
+        ]
         print_json({"rules": listed})
         return
-    for rule in listed:
-        console().print(plain(f"{rule['id']}  {rule['text']}"))
-    if not listed:
+    for id, rule in known.items():
+        console().print(plain(f"{id}  {voice().say(in_words(rule))}"))
+        if affected := effect(rule, products):
+            console().print(Padding.indent(plain(voice().say(affected)), len(id) + 2), style="dim")
+    if not known:
         say("rule.none")
 
 
 @rules.command()
 def add(
-    kind: Literal["never", "diet", "never-substitute", "still-have", "ran-out"],
+    kind: Literal[
+        "never", "diet", "never-substitute", "still-have", "ran-out", "always", "amount", "means"
+    ],
     words: Annotated[list[str], typer.Argument(help='Such as "porco" or "sem lactose".')],
 ) -> None:
-    """Add a rule: `never porco`, `diet sem lactose`, `still-have detergente`."""
-    from cabaz.basket.rules import StatedKind, add_rule, in_words
+    """Add a rule: `never porco`, `diet sem lactose`, `always 6 leites`, `means pão = broa`."""
+    from cabaz.basket.rules import StatedKind, add_rule
     from cabaz.cli.opening import with_home
 
     stated = cast(StatedKind, kind.replace("-", "_"))
-    added = in_words(with_home(lambda home: add_rule(home, stated, " ".join(words))))
-    say(added.code, **added.args)
+    for said in with_home(lambda home: add_rule(home, stated, " ".join(words))).account:
+        say(said.code, **said.args)
 
 
 @rules.command()

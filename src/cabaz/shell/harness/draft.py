@@ -5,7 +5,7 @@ from pathlib import Path
 from cabaz.basket import editing, next_list, text_edits
 from cabaz.basket.explain import why
 from cabaz.basket.report import latest_run_id, report
-from cabaz.basket.rules import add_rule, in_words
+from cabaz.basket.rules import add_rule
 from cabaz.grocery.language.amounts import is_amount
 from cabaz.grocery.language.english import in_shop_words
 from cabaz.grocery.lists import ShoppingList, parse_list
@@ -152,7 +152,9 @@ async def _fulfil(turn: Turn, wished: text_edits.Wish) -> None:
 
 def _note_down(turn: Turn, wished: text_edits.Wish) -> None:
     if wished.why == "never":
-        return turn.emit(Said(in_words(add_rule(turn.home, "never", wished.line.item or ""))))
+        for said in add_rule(turn.home, "never", wished.line.item or "").account:
+            turn.emit(Said(said))
+        return None
     before = next_list.next_list(turn.home) or ShoppingList()
     line = text_edits.as_list_line(wished, before)
     next_list.note_down(turn.home, [line])

@@ -22,7 +22,8 @@ async def rules(turn: Turn, words: str) -> None:
     verb, _, rest = words.removeprefix("add ").partition(" ")
     kinds: dict[str, StatedKind] = {k.replace("_", "-"): k for k in get_args(StatedKind)}
     if verb in kinds:
-        turn.emit(Said(in_words(add_rule(turn.home, kinds[verb], rest))))
+        for said in add_rule(turn.home, kinds[verb], rest).account:
+            turn.emit(Said(said))
     elif verb == "delete":
         deleted = in_words(delete_rule(turn.home, rest.strip()))
         turn.say("rule.deleted", rule=turn.session.voice.say(deleted))

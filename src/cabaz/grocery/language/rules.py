@@ -1,0 +1,233 @@
+"""Reads what a household must avoid, as in "celíaco" or "a Ana é alérgica a ovos e a kiwi"."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from cabaz.grocery.language.amounts import shadow
+from cabaz.grocery.language.english import in_shop_words
+from cabaz.grocery.language.words import correct, starts_with_product
+from cabaz.grocery.sizes import read_size
+from cabaz.grocery.terms import Terms, entries, terms
+from cabaz.grocery.vocabulary import vocabulary
+
+DIETS: tuple[str, ...] = tuple(vocabulary("diets")["diets"])
+"""What `Rule.subject` holds for a diet. The message `diet.<key>` names each."""
+
+# There is none in "s/ lactose", "1,5l", "Dr. Oetker" or "M&M".
+_SEPARATOR = re.compile(
+    r" ?(?:[;():]|(?<!\d),|,(?!\d)|(?<=\w{3})\.(?: |$)|(?<!\b[scp])/) ?"
+    r"| (?:e|nem|ou|and|or|nor|mas|[-+&]) "
+)
+
+
+class Diet(NamedTuple):
+    key: str
+
+
+class Ban(NamedTuple):
+    """Whatever these words name, but for the exceptions."""
+
+    words: str
+    exceptions: tuple[str, ...] = ()
+
+    @property
+    def subject(self) -> str:
+        """The words to store, which read back as this ban."""
+        spared = f" exceto {', '.join(self.exceptions)}" if self.exceptions else ""
+        return self.words + spared
+
+
+class Restrictions(NamedTuple):
+    parts: tuple[Diet | Ban, ...]
+    unused: tuple[str, ...] = ()
+    """Words that restrict nothing, such as the name of a second person."""
+
+
+@lru_cache(maxsize=1024)
+def read_restrictions(text: str, *, as_diet: bool = False) -> Restrictions:
+    """Return each diet and each banned thing in a rule.
+
+    With `as_diet`, a bare "ovos" means what "sem ovos" does.
+    """
+    text = " ".join(unicodedata.normalize("NFC", text).replace("’", "'").split())
+    if text in DIETS:
+        return Restrictions((Diet(text),))
+    parts: list[Diet | Ban] = []
+    unused: list[str] = []
+    strict, excepting = as_diet, False
+    for piece in _pieces(text):
+        if (
+            excepting
+            and isinstance(parts[-1], Ban)
+            and not _pattern("<marker>").search(_letters(piece))
+        ):
+            parts[-1] = parts[-1]._replace(exceptions=(*parts[-1].exceptions, _bare(piece)[0]))
+            continue
+        piece, exception = _split_exception(piece)
+        if person := _pattern(r"^(.*?)\b(?:(<allergy>)|<dislike>)(?: |$)").match(_letters(piece)):
+            # In "egg allergy" the thing comes first.
+            rest, strict = piece[person.end() :], bool(person[2]) or as_diet
+            piece = rest or _pattern(r"^(?:.*\b)?<being> ").sub("", _letters(person[1]))
+            if rest and _pattern(r"\b(?:sao|somos|tem|are|have|nao \w+m)\b").search(person[0]):
+                unused += _take_other_people(parts)
+        elif (being := _pattern(r"^(?:.*?\b)?<being> ").match(_letters(piece))) and _diets(
+            *_bare(piece[being.end() :])
+        ):
+            piece = piece[being.end() :]
+            unused += _take_other_people(parts) if re.search("sao|somos|are", being[0]) else []
+        words, without = _bare(piece)
+        strict = strict or without
+        if words:
+            parts += _read(words, strict=strict, excepted=bool(exception))
+        excepting = bool(exception and parts)
+        if exception and parts and (ban := _as_ban(parts[-1])):
+            parts[-1] = ban._replace(exceptions=(*ban.exceptions, exception))
+        elif exception:
+            unused.append(exception)
+    return Restrictions(tuple(dict.fromkeys(parts)), tuple(unused))
+
+
+def states_a_restriction(text: str) -> bool:
+    """Whether a sentence tells of an allergy, a dislike or a diet, which holds beyond one draft."""
+    letters = _letters(text)
+    if _pattern(r"\b(?:<allergy>|<dislike>)(?: |$)").search(letters):
+        return bool(read_restrictions(text).parts)
+    parts = read_restrictions(text).parts
+    return bool(parts) and all(isinstance(part, Diet) for part in parts)
+
+
+def read_diet(words: str) -> str | None:
+    """Return the diet that the words name. None if they name none, or more than one."""
+    diets = [p.key for p in read_restrictions(words, as_diet=True).parts if isinstance(p, Diet)]
+    return diets[0] if len(diets) == 1 else None
+
+
+def _pieces(text: str) -> Iterator[str]:
+    if read_size(text) and "," not in re.sub(r"\d,\d", "", text):  # a product's full name
+        yield text
+        return
+    start = 0
+    for gap in _SEPARATOR.finditer(_letters(text)):
+        before, after = _letters(text[start : gap.start()]), _letters(text[gap.end() :])
+        if text[gap.start() : gap.end()].lower() == " e " and (
+            _pattern(r"\b<mixtures>s? (?:de |com )?\w+$").search(before)
+            or after.startswith("derivados")
+            or (_pattern("<condition>").match(after) and _is_a_person(before))  # "é" as "e"
+        ):
+            continue
+        yield from filter(None, [text[start : gap.start()].strip(" !?")])
+        start = gap.end()
+    yield from filter(None, [text[start:].strip(" !?")])
+
+
+def _is_a_person(words: str) -> bool:
+    found = re.fullmatch(r"[oa] (.+)|el[ea]", words)
+    return bool(found and not starts_with_product(found[1] or ""))
+
+
+def _split_exception(piece: str) -> tuple[str, str]:
+    found = _pattern(r"(?:^| )<except> ").search(_letters(piece))
+    return (
+        (piece[: found.start()], _bare(piece[found.end() :], keep_without=True)[0])
+        if found
+        else (piece, "")
+    )
+
+
+def _bare(piece: str, *, keep_without: bool = False) -> tuple[str, bool]:
+    """Return the thing that a piece names, and whether it was worded as "sem X" or "X-free"."""
+    piece, without = re.sub(r"(?i)\bs/ ?", "sem ", piece).strip(" \"'«»“”"), False
+    opening = "<filler>" if keep_without else "(?:<filler>|(<without>))"
+    while found := _pattern(rf"{opening}(?:[ -]|$)").match(_letters(piece)):
+        piece, without = piece[found.end() :], without or bool(found.lastindex)
+    closing = _pattern(r"[ -](?:(<without_after>)|<filler_after>)$")
+    while found := closing.search(_letters(piece)):
+        piece, without = piece[: found.start()], without or bool(found[1])
+    return piece.strip(), without
+
+
+def _read(words: str, *, strict: bool, excepted: bool) -> list[Diet | Ban]:
+    letters = _letters(words)
+    if only := _pattern(
+        r"<only> (?:<filler> )*(\S+)( .+)?|(.+?) <only> (?:<filler> )*(.+)"
+    ).fullmatch(letters):
+        wanted = (
+            words[only.start(1) :]
+            if only[1]
+            else f"{words[: only.end(3)]} {words[only.start(4) :]}"
+        )
+        if diets := _diets(*_bare(wanted)):
+            return [*diets]
+        if " " in wanted:  # "só leite sem lactose"
+            return [Ban(wanted.split()[0], (wanted,))]
+    if not excepted and (diets := _diets(words, strict)):
+        return [*diets]
+    # "sem glúten sem lactose", as dictated
+    if strict and len(more := re.split(r" (?=sem |no )", words)) > 1 and _diets(more[0], True):
+        return [p for each in more for p in _read(_bare(each)[0], strict=True, excepted=False)]
+    if not excepted and not starts_with_product(in_shop_words(words.split()[0])):
+        # "filha celíaca", "para o Rui tudo sem glúten"
+        for gap in re.finditer(" ", words):
+            if diets := _diets(*_bare(words[gap.end() :])):
+                return [*diets]
+    if holding := _pattern(r"(.+) com (<removable>)").fullmatch(letters):
+        return [Ban(words[: holding.end(1)], (f"sem {words[holding.start(2) :]}",))]
+    return [Ban(words)]
+
+
+def _diets(words: str, without: bool) -> list[Diet]:
+    for spelling in (words, " ".join(_respelled(word) for word in _letters(words).split())):
+        said = terms(spelling)
+        if keys := _diet_words("names").get(said) or (without and _diet_words("without").get(said)):
+            return [Diet(key) for key in keys.split()]
+    return []
+
+
+def _respelled(word: str) -> str:
+    known = {term for phrase in _diet_words("names") for term in phrase}
+    found = correct(word, known)
+    return found.word if found.sure else word
+
+
+def _as_ban(part: Diet | Ban) -> Ban | None:
+    """Return the ban that an exception can be made to: "sem carne, exceto frango"."""
+    if isinstance(part, Ban):
+        return part
+    named = vocabulary("diets")["diets"][part.key].get("without", "").partition(",")[0]
+    return Ban(named) if named in ("carne", "porco", "marisco", "alcool") else None
+
+
+def _take_other_people(parts: list[Diet | Ban]) -> list[str]:
+    """Remove the "Ana" of "a Ana e o Rui são celíacos", which was read as a thing."""
+    people = []
+    while parts and isinstance(last := parts[-1], Ban):
+        if starts_with_product(in_shop_words(last.words)):
+            break
+        people.append(last.words)
+        parts.pop()
+    return people
+
+
+def _letters(text: str) -> str:
+    return shadow(text).lower()
+
+
+@cache
+def _diet_words(field: str) -> dict[Terms, str]:
+    source = vocabulary("diets")
+    listed = {key: diet.get(field, "") for key, diet in source["diets"].items()}
+    listed |= source["several"] if field == "names" else {}
+    return {phrase: key for key, words in listed.items() for phrase in entries(words)}
+
+
+@cache
+def _pattern(template: str) -> re.Pattern[str]:
+    """Compile a regular expression in which `<name>` stands for an entry of `rule_words.toml`."""
+    words = vocabulary("rule_words")
+    words = words | {
+        "marker": "|".join(rf"\b(?:{words[k]})\b" for k in ("allergy", "dislike", "without"))
+    }
+    return re.compile(re.sub(r"<(\w+)>", lambda name: f"(?:{words[name[1]]})", template))
