@@ -5,7 +5,8 @@ from functools import lru_cache
 
 from cabaz.grocery.language.english import in_shop_words
 from cabaz.grocery.language.rules import Ban, Diet, read_restrictions
-from cabaz.grocery.language.words import correct, join_without, lexicon, read_words
+from cabaz.grocery.language.spelling import correct
+from cabaz.grocery.language.words import join_without, lexicon, read_words
 from cabaz.grocery.products import Product
 from cabaz.grocery.rules import Rule
 from cabaz.grocery.sizes import read_size, without_size

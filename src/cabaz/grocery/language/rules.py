@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from cabaz.grocery.language.amounts import shadow
 from cabaz.grocery.language.english import in_shop_words
-from cabaz.grocery.language.words import correct, starts_with_product
+from cabaz.grocery.language.spelling import correct
+from cabaz.grocery.language.words import starts_with_product
 from cabaz.grocery.sizes import read_size
 from cabaz.grocery.terms import Terms, entries, terms
 from cabaz.grocery.vocabulary import vocabulary
