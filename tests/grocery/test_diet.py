@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cabaz.grocery.diet import objection
-from cabaz.grocery.language.rules import DIETS, read_diet
+from cabaz.grocery.language.rules import DIETS, Diet, read_diet, read_restrictions
 from cabaz.grocery.products import Product
 from cabaz.grocery.rules import Rule
 from cabaz.grocery.traits import is_store_brand, read_traits
@@ -143,6 +143,11 @@ MILK, FREE_MILK = "LEITE MEIO GORDO 1L", "LEITE SEM LACTOSE 1L"
 def test_a_stored_rule_is_read_as_a_person_means_it(kind, words, banned, allowed):
     forbidden = [name for name in banned + allowed if objection(product(name), rules(kind, words))]
     assert forbidden == banned
+
+
+@pytest.mark.parametrize("words", ["o Rui é celíaco", "a miúda é intolerante ao glúten"])
+def test_whoever_a_rule_concerns_is_not_banned(words):
+    assert read_restrictions(words).parts == (Diet("gluten-free"),)
 
 
 def test_a_shelf_is_evidence_where_the_name_says_nothing():

@@ -91,13 +91,19 @@ def read_restrictions(text: str, *, as_diet: bool = False) -> Restrictions:
     return Restrictions(tuple(dict.fromkeys(parts)), tuple(unused))
 
 
-def states_a_restriction(text: str) -> bool:
-    """Whether a sentence tells of an allergy, a dislike or a diet, which holds beyond one draft."""
-    letters = _letters(text)
-    if _pattern(r"\b(?:<allergy>|<dislike>)(?: |$)").search(letters):
-        return bool(read_restrictions(text).parts)
+def tells_of_an_allergy(text: str) -> bool:
+    """Whether a sentence says that someone cannot have something, or does not like it."""
+    marked = _pattern(r"\b(?:<allergy>|<dislike>)(?: |$)").search(_letters(text))
+    return bool(marked and read_restrictions(text).parts)
+
+
+def tells_of_a_diet(text: str) -> bool:
+    """Whether a sentence names a diet outright, as "somos vegetarianos" and "sem glúten" do."""
     parts = read_restrictions(text).parts
-    return bool(parts) and all(isinstance(part, Diet) for part in parts)
+    named = any(
+        (word,) in _diet_words("names") for word in terms(_letters(text).replace("sem ", ""))
+    )
+    return named and bool(parts) and all(isinstance(part, Diet) for part in parts)
 
 
 def read_diet(words: str) -> str | None:
@@ -113,7 +119,10 @@ def _pieces(text: str) -> Iterator[str]:
     start = 0
     for gap in _SEPARATOR.finditer(_letters(text)):
         before, after = _letters(text[start : gap.start()]), _letters(text[gap.end() :])
-        if text[gap.start() : gap.end()].lower() == " e " and (
+        typed = text[gap.start() : gap.end()].lower()
+        if typed == " é ":
+            continue
+        if typed == " e " and (
             _pattern(r"\b<mixtures>s? (?:de |com )?\w+$").search(before)
             or after.startswith("derivados")
             or (_pattern("<condition>").match(after) and _is_a_person(before))  # "é" as "e"

@@ -80,6 +80,7 @@ def _scanner() -> re.Pattern[str]:
     month = f"(?:{'|'.join(source['months'])})"
     clock = (
         r"(?:\d\d?(?:[:h.]\d\d)? ?(?:h(?:oras?)?|[ap]m|da (?:manha|tarde|noite))?|meio[ -]dia|noon)"
+        rf"(?! ?(?:{words['counted']})\b)"
     )
     kinds = {
         "date": rf"\d{{4}}-\d\d-\d\d|\d\d?/\d\d?(?:/\d{{2,4}})?|(?:dia )?\d\d?(?:st|nd|rd|th)? "
@@ -88,6 +89,8 @@ def _scanner() -> re.Pattern[str]:
         "span": rf"{weekday} ?(?:a|ate|to|through|-) ?{weekday}|entre {weekday} e {weekday}",
         "weekday": weekday,
         "ahead": "|".join(source["days_ahead"]),
+        "in_days": r"(?:daqui a|dentro de|in) \d\d? (?:dias?|days?)",
+        "count": rf"\d+ (?:{words['counted']})",
         **{name: words[name] for name in ("weekend", "this_week", "next_week", "workdays")},
         **{name: words[name] for name in ("cheap", "soon", "late")},
         "part": "|".join(source["parts_of_day"]),
@@ -117,6 +120,8 @@ def _terms(text: str) -> Iterator[Term]:
             case "ahead":
                 table = source["days_ahead"]
                 yield Days(ahead=next(n for words, n in table.items() if re.fullmatch(words, said)))
+            case "in_days":
+                yield Days(ahead=int(said.split()[-2]))
             case "weekend" | "workdays" as kind:
                 yield Days(weekdays=(5, 6) if kind == "weekend" else (0, 1, 2, 3, 4))
             case "this_week" | "next_week" as kind:
@@ -138,7 +143,7 @@ def _terms(text: str) -> Iterator[Term]:
                 yield Hours(end=_minutes(found["till"]))
             case "at":
                 yield Hours(start=_minutes(said), end=_minutes(said))
-            case "unknown":
+            case "unknown" | "count":
                 yield f"?{said}"
             case kind if kind and kind != "filler":
                 yield kind
