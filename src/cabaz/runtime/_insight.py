@@ -14,6 +14,8 @@ REPEATS = 3
 """How often an error must come, in one run, to raise an alert."""
 LOOP = 5
 """How often a call must give the same result, with nothing new between, to count as a loop."""
+TURN = "model_turn"
+"""The tool under which an agent's turns are recorded."""
 
 
 class Timing(Value):
@@ -108,11 +110,15 @@ def alerts(log: Log, now: float) -> Iterator[Alert]:
             fields | {"id": f"{log.run}/{kind}/{entry.step}", "at": moment(entry.at)}
         )
 
-    if history.status == "budget-exhausted" and history.error:
+    spent_subrun = history.error and history.error["error_code"] == "budget_exhausted"
+    if history.error and (history.status == "budget-exhausted" or spent_subrun):
         ended = next(entry for entry in reversed(history.entries) if entry.kind == "run")
         yield alert(
             "budget_exhausted", history.error["error_code"], ended, history.error["message"]
         )
+    elif spent := next(filter(_went_on_without_budget, history.standing), None):
+        error = spent.data["error"]
+        yield alert("budget_exhausted", error["error_code"], spent, error["message"])
     codes: Counter[str] = Counter()
     for entry in _errors(log):
         code = entry.data["error"]["error_code"]
@@ -120,15 +126,20 @@ def alerts(log: Log, now: float) -> Iterator[Alert]:
         if codes[code] == REPEATS:
             message = f"The error {code} keeps coming: {entry.data['error']['message']}"
             yield alert("repeated_error", code, entry, message)
-    for entry in _loops(history.entries):
-        tool = entry.data["tool"]
-        message = f"{entry.data['task']} keeps calling {tool} and getting the same result."
+    for entry, caller, tool in _loops(log):
+        message = f"{caller} keeps calling {tool} and getting the same result."
         yield alert("no_progress", tool, entry, message)
     for asked in history.open_questions():
         entry = asked.question
         if now >= (entry.at + entry.data["expires"]) / 2:
             message = f"A question is still unanswered: {log.question(asked).text}"
             yield alert("question_overdue", entry.data["question"], entry, message)
+
+
+def _went_on_without_budget(entry: Entry) -> bool:
+    """Whether an entry notes a gap that a sub-run left when it had spent its own budget."""
+    gap = entry.kind == "flag" or (entry.kind == "task" and entry.data.get("gap"))
+    return bool(gap) and entry.data["error"]["error_code"] == "budget_exhausted"
 
 
 def _errors(log: Log) -> Iterator[Entry]:
@@ -146,21 +157,41 @@ def _errors(log: Log) -> Iterator[Entry]:
                 yield entry
 
 
-def _loops(entries: Iterable[Entry]) -> Iterator[Entry]:
+def _loops(log: Log) -> Iterator[tuple[Entry, str, str]]:
+    """Yield the entry at which each loop became one, with who is looping and on which tool."""
     known: set[object] = set()
     repeats: defaultdict[str, Counter[object]] = defaultdict(Counter)
     reported: set[str] = set()
-    for entry in entries:
-        if entry.kind == "call" and entry.data["status"] == "success":
-            task = entry.data["task"]
-            call = (task, entry.data["tool"], entry.input, entry.output)
-            if call not in known:
-                known.add(call)
-                repeats[task].clear()
-            repeats[task][call] += 1
-            if repeats[task][call] == LOOP and task not in reported:
-                reported.add(task)
-                yield entry
+    for entry, caller, tool, result in _results(log):
+        call = (caller, tool, result)
+        if call not in known:
+            known.add(call)
+            repeats[caller].clear()
+        repeats[caller][call] += 1
+        if repeats[caller][call] == LOOP and caller not in reported:
+            reported.add(caller)
+            yield entry, entry.data["role" if entry.data["tool"] == TURN else "task"], tool
+
+
+def _results(log: Log) -> Iterator[tuple[Entry, str, str, object]]:
+    """Yield each call with its caller, its tool, and what went in and came out.
+
+    An agent's calls are read from its turns, which hold those that were refused or failed too.
+    """
+    asked: dict[str, list[dict[str, str]]] = {}
+    for entry in log.history.entries:
+        data = entry.data
+        if entry.kind != "call" or data["status"] != "success":
+            continue
+        agent = f"{data['task']}/{data['subruns'][-1]}" if data.get("subruns") else None
+        if not (agent and (agent in asked or data["tool"] == TURN)):
+            yield entry, data["task"], data["tool"], (entry.input, entry.output)
+        elif data["tool"] == TURN:
+            turn = log.event(entry).output
+            for call, shown in zip(asked.get(agent, ()), turn["shown"], strict=False):
+                yield entry, agent, call["name"], (call["arguments"], shown)
+            text = {"name": "done", "arguments": turn["reply"]["text"]}
+            asked[agent] = turn["reply"]["calls"] or [text]
 
 
 def _timings(samples: Samples) -> tuple[Timing, ...]:

@@ -12,6 +12,8 @@ class Answer:
     body: object
     status: int = 200
     headers: dict = field(default_factory=dict)
+    events: bool = False
+    """Send the body's items as server-sent events."""
     hang_up: bool = False
     """Close the connection halfway through the body."""
 
@@ -40,6 +42,23 @@ class Anthropic:
         return Answer(body, status, headers)
 
     @staticmethod
+    def streams(*pieces):
+        message = Anthropic.calls("", {}).body | {"content": [], "stop_reason": None}
+        block, end = {"type": "text", "text": ""}, {"stop_reason": "end_turn"}
+        events = [
+            {"type": "message_start", "message": message},
+            {"type": "content_block_start", "index": 0, "content_block": block},
+            *(
+                {"type": "content_block_delta", "index": 0, "delta": delta}
+                for delta in ({"type": "text_delta", "text": piece} for piece in pieces)
+            ),
+            {"type": "content_block_stop", "index": 0},
+            {"type": "message_delta", "delta": end, "usage": {"output_tokens": 20}},
+            {"type": "message_stop"},
+        ]
+        return Answer(events, events=True)
+
+    @staticmethod
     def told(body):
         last = body["messages"][-1]["content"][-1]
         if last["type"] == "text":
@@ -48,8 +67,10 @@ class Anthropic:
         return json.loads(last["content"][0]["text"])
 
 
-class OpenAI:
-    name, path, variable = "openai:gpt-4o-mini", "/v1", "OPENAI_API_KEY"
+class Local:
+    """Chat Completions."""
+
+    name, path = "local:small", "/v1"
     overloaded = 503, "server_error"
 
     @staticmethod
@@ -78,11 +99,73 @@ class OpenAI:
         return Answer({"error": {"type": kind, "code": kind, "message": message}}, status, headers)
 
     @staticmethod
+    def streams(*pieces):
+        whole = Local.calls("", {}).body | {"object": "chat.completion.chunk"}
+        events = [
+            whole | {"choices": [{"index": 0, "delta": {"content": piece}}], "usage": None}
+            for piece in pieces
+        ]
+        events.append(whole | {"choices": [{"index": 0, "delta": {}, "finish_reason": "stop"}]})
+        return Answer(events, events=True)
+
+    @staticmethod
     def told(body):
         last = body["messages"][-1]
         if last["role"] == "tool":
             assert last["tool_call_id"] == body["messages"][-2]["tool_calls"][-1]["id"]
         return json.loads(last["content"])
+
+
+class OpenAI:
+    """The Responses API."""
+
+    name, path, variable = "openai:gpt-4o-mini", "/v1", "OPENAI_API_KEY"
+    overloaded, error = Local.overloaded, Local.error
+
+    @staticmethod
+    def calls(name, arguments, *, cut_off=False, tokens=(100, 20)):
+        text = arguments if isinstance(arguments, str) else json.dumps(arguments)
+        call = {"type": "function_call", "id": "fc_1", "call_id": "t"}
+        names = ("input_tokens", "output_tokens", "total_tokens")
+        return Answer(
+            {
+                "id": "resp_1",
+                "object": "response",
+                "created_at": 1,
+                "model": "gpt-4o-mini",
+                "status": "incomplete" if cut_off else "completed",
+                "incomplete_details": {"reason": "max_output_tokens"} if cut_off else None,
+                "output": [call | {"name": name, "arguments": text}],
+                "usage": dict(zip(names, (*tokens, sum(tokens)), strict=True)),
+            }
+        )
+
+    @staticmethod
+    def streams(*pieces):
+        whole = OpenAI.calls("", {}).body | {"output": []}
+        place = {"item_id": "msg_1", "output_index": 0, "content_index": 0}
+        events = [
+            {
+                "type": "response.created",
+                "response": whole | {"status": "in_progress", "usage": None},
+            },
+            *({"type": "response.output_text.delta", "delta": piece, **place} for piece in pieces),
+            {"type": "response.completed", "response": whole},
+        ]
+        return Answer(events, events=True)
+
+    @staticmethod
+    def told(body):
+        last = body["input"][-1]
+        if "output" not in last:
+            return json.loads(last["content"])
+        assert last["call_id"] == body["input"][-2]["call_id"]
+        return json.loads(last["output"])
+
+
+def as_event(data):
+    name = f"event: {data['type']}\n" if "type" in data else ""
+    return f"{name}data: {json.dumps(data)}\n\n"
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -91,9 +174,11 @@ class Handler(BaseHTTPRequestHandler):
         self.server.headers.append(str(self.headers))
         self.server.bodies.append(json.loads(sent or "null"))
         answer = self.server.answers.pop(0)
-        body = json.dumps(answer.body).encode()
+        body, kind = json.dumps(answer.body).encode(), "application/json"
+        if answer.events:
+            body, kind = "".join(map(as_event, answer.body)).encode(), "text/event-stream"
         self.send_response(answer.status)
-        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Type", kind)
         self.send_header("Content-Length", str(len(body)))
         for name, value in answer.headers.items():
             self.send_header(name.replace("_", "-"), value)

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from cabaz.runtime._codec import explain, loads
 from cabaz.runtime._context import Context
 from cabaz.runtime._errors import Critical, Failure, NeedsUser
-from cabaz.runtime._failures import fault
+from cabaz.runtime._failures import as_failure, fault
 from cabaz.runtime._tools import Tool
 from cabaz.runtime.agents._messages import Offer
 from cabaz.runtime.agents._transcript import Transcript
@@ -29,6 +29,7 @@ class Action:
     offer: Offer
     perform: Callable[[Context[Any], dict[str, Any]], Awaitable[str]]
     """Gives the text that the model reads next."""
+    only_reads: bool = False
 
 
 class Rejected(Failure):
@@ -45,9 +46,12 @@ def stops_the_run(failure: Failure) -> bool:
 
 
 def move(
-    name: str, arguments: type[A], perform: Callable[[Context[Any], A], Awaitable[str]]
+    name: str,
+    arguments: type[A],
+    perform: Callable[[Context[Any], A], Awaitable[str]],
+    description: str = "",
 ) -> Action:
-    """One of the loop's own actions. The docstring of `arguments` describes it."""
+    """Make one of the loop's own actions. By default the docstring of `arguments` describes it."""
     schema = arguments.model_json_schema()
 
     async def checked(ctx: Context[Any], given: dict[str, Any]) -> str:
@@ -57,11 +61,18 @@ def move(
             raise Rejected("bad_arguments", f"{name}: {explain(error)}") from None
         return await perform(ctx, valid)
 
-    description = schema.pop("description")
+    description = schema.pop("description", description)
     return Action(Offer(name=name, description=description, parameters=schema), checked)
 
 
-def use(tool: Tool[Any], transcript: Transcript, beside: Collection[Tool[Any]]) -> Action:
+def tool_action(
+    tool: Tool[Any],
+    transcript: Transcript,
+    beside: Collection[Tool[Any]],
+    *,
+    require_confidence: bool,
+) -> Action:
+    """Offer a tool. `beside` holds the agent's tools, of which one may need this one's token."""
     schema = tool.schema
     own = schema.get("properties", {})
     # The runtime asks before an irreversible call, however sure the model is.
@@ -82,12 +93,47 @@ def use(tool: Tool[Any], transcript: Transcript, beside: Collection[Tool[Any]]) 
             raise Rejected(refusal.code, refusal.message) from None
         if gated and "confidence" in given:
             await _ask_if_unsure(ctx, tool, args, given["confidence"])
+        elif gated and require_confidence:
+            doubt = f"The model did not say how sure it is about {tool.name}."
+            await _ask_to_go_ahead(ctx, doubt, tool, args, None)
         value = loads(tool.result.encode(await ctx.call(tool, **args)))
         if any(other.confirm_with is tool for other in beside):
             return transcript.data(value, confirmation=ctx.confirmation(tool, **args))
         return transcript.data(value)
 
-    return Action(Offer(name=tool.name, description=tool.description, parameters=schema), perform)
+    offer = Offer(name=tool.name, description=tool.description, parameters=schema)
+    return Action(offer, perform, only_reads=tool.effect == "read")
+
+
+def sequence_contract(function: Callable[..., Awaitable[Any]]) -> Tool[Any]:
+    """Read a `@sequence`'s schema and result type as a tool's are read. It is never called."""
+    if hasattr(function, "__wrapped__"):
+        contract = Tool(function, name=function.__name__, effect="read")
+        if contract.takes_context:
+            return contract
+    name = getattr(function, "__name__", function)
+    raise ValueError(f"{name} must be a @tool, an Agent, or a @sequence that takes `ctx` first.")
+
+
+def sequence_action(contract: Tool[Any], transcript: Transcript) -> Action:
+    """Offer a `@sequence`. The calls in it are journalled one by one, as in a task."""
+
+    async def perform(ctx: Context[Any], given: dict[str, Any]) -> str:
+        try:
+            args, _ = contract.validate(given)
+        except ValueError as error:
+            raise Rejected("bad_arguments", f"{contract.name}: {explain(error)}") from None
+        secrets = ctx._session.secrets
+        try:
+            text = contract.result.encode(await contract.function(ctx, **args))
+        except Exception as error:
+            failure = as_failure(error)
+            failure.message = secrets.hide(failure.message)
+            raise failure from failure.__cause__
+        return transcript.data(loads(secrets.hide_in_json(text)))
+
+    offer = Offer(name=contract.name, description=contract.description, parameters=contract.schema)
+    return Action(offer, perform)
 
 
 async def _ask_if_unsure(
@@ -95,10 +141,16 @@ async def _ask_if_unsure(
 ) -> None:
     if not isinstance(confidence, int | float) or not 0 <= confidence <= 1:
         raise Rejected("bad_arguments", f"{tool.name}: confidence is a number from 0 to 1.")
-    if confidence >= SURE_ENOUGH:
-        return
+    if confidence < SURE_ENOUGH:
+        doubt = f"The model is unsure ({confidence:.0%}) about {tool.name}."
+        await _ask_to_go_ahead(ctx, doubt, tool, args, confidence)
+
+
+async def _ask_to_go_ahead(
+    ctx: Context[Any], doubt: str, tool: Tool[Any], args: dict[str, Any], confidence: float | None
+) -> None:
     answer = await ctx.ask(
-        f"The model is unsure ({confidence:.0%}) about {tool.name}. Go ahead?",
+        f"{doubt} Go ahead?",
         options=("yes", "no"),
         context={"tool": tool.name, "arguments": args, "confidence": confidence},
     )

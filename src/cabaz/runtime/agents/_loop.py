@@ -1,7 +1,10 @@
 """The loop that every shape shares: take a turn, do what it asks, show what came of it."""
 
-from collections.abc import Sequence
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import replace
+from itertools import groupby, takewhile
 from typing import Any, Literal
 
 from pydantic_core import from_json, to_json
@@ -10,6 +13,8 @@ from cabaz.runtime._calls import stem
 from cabaz.runtime._context import Context
 from cabaz.runtime._errors import Failure
 from cabaz.runtime._failures import BudgetExhausted
+from cabaz.runtime._insight import TURN
+from cabaz.runtime._journal import Entry
 from cabaz.runtime._tools import Tool
 from cabaz.runtime._values import Value
 from cabaz.runtime.agents._actions import Action, Rejected, stops_the_run
@@ -21,6 +26,10 @@ FRAMING = 1000
 """Tokens allowed for what a provider adds to a request, such as its own words on tools."""
 CUT_OFF = "Your reply was cut off, so none of it was acted on. Reply more briefly."
 NO_CALL = "Call a tool. To finish, call done or fail."
+CHARACTERS_A_TOKEN = 3
+"""A low estimate, for fitting JSON and Portuguese into a context that is counted in tokens."""
+MIN_CONTEXT_CHARS = 2000
+logger = logging.getLogger("cabaz.runtime")
 
 
 class Turn(Value):
@@ -46,18 +55,32 @@ class Loop:
         transcript: Transcript,
         *,
         text_is_result: bool,
+        parallel_reads: bool,
+        on_text: Callable[[str], object] | None,
     ) -> None:
         self.model, self.transcript = model, transcript
         self.pinned = ""
         """JSON that is shown after the instruction, so never evicted."""
         self._scope, self._agent, self._text_is_result = ctx._scope, agent, text_is_result
+        self._parallel_reads, self._on_text = parallel_reads, on_text
         self._actions: dict[str, Action] = {}
         self._turns = 0
         self._news = [transcript.instruction.text]
-        self._tool = Tool(self._take_turn, name="model_turn", effect="read", cost="paid")
+        self._tool = Tool(self._take_turn, name=TURN, effect="read", cost="paid")
 
     def offer(self, actions: Sequence[Action]) -> None:
-        self._actions |= {action.offer.name: action for action in actions}
+        """Set what the model may ask for, and leave room for it in the model's context."""
+        self._actions = {action.offer.name: action for action in actions}
+        if model_context := self.model.context_tokens:
+            offered = len(to_json([action.offer for action in actions]))
+            room = (model_context - self.model.max_output) * CHARACTERS_A_TOKEN - offered
+            if room < MIN_CONTEXT_CHARS:
+                message = (
+                    f"A context of {model_context:,} tokens is too small for the tools of"
+                    f" {self._agent} and a reply. Give the model a larger one."
+                )
+                raise Failure("context_too_small", message, fixer="user")
+            self.transcript.shrink_to(room)
 
     def place(self, name: str) -> Context[Any]:
         """A context with keys of its own, so that passing over it in a replay shifts no others."""
@@ -66,10 +89,29 @@ class Loop:
 
     def recorded_turn(self) -> Turn | None:
         """The next turn, if an earlier attempt took it."""
-        attempt = self._scope.attempt
-        key = stem(self._scope, self._tool, {"turn": self._turns + 1})
-        entry = attempt.progress.calls.get(f"{key}/1")
-        return entry and self._tool.result.decode(attempt.session.load(entry, entry.output))
+        entry, session = self._entry_of(self._turns + 1), self._scope.attempt.session
+        return entry and self._tool.result.decode(session.load(entry, entry.output))
+
+    def retries(self, reason: str) -> int:
+        """Count the times that the task was tried again after the agent stopped at this turn.
+
+        A task that caught the agent's failure, and changed something instead, must meet the same
+        failure again. So its later failures count only if they quote `reason`.
+        """
+        attempt, turn = self._scope.attempt, self._entry_of(self._turns)
+        history, since = attempt.session.history, turn.step if turn else 0
+        later = [*takewhile(lambda entry: entry.step > since, reversed(history.standing))]
+        count, changed_something = 0, False
+        for entry in reversed(later):
+            if "task" in entry.data and history.name(entry.data["task"]) == attempt.name:
+                changed_something |= entry.kind == "intent"
+                if entry.kind == "task" and entry.data.get("failed"):
+                    count += not changed_something or reason in entry.data["error"]["message"]
+        return count
+
+    def _entry_of(self, turn: int) -> Entry | None:
+        key = stem(self._scope, self._tool, {"turn": turn})
+        return self._scope.attempt.progress.calls.get(f"{key}/1")
 
     async def step(self) -> None:
         self._turns += 1
@@ -85,12 +127,10 @@ class Loop:
             self._news, self.pinned = list(later.shown), later.pinned
             self._pass_over_updates()
         elif calls:
-            self._news = []
-            for call in calls:
-                self._news.append(await self._perform(call, self._news))
+            self._news = await self._perform_all(calls)
         else:
             self._news = [await self._answer_text(reply)]
-        self.transcript.add(reply.text, calls, self._news)
+        self.transcript.add(reply, calls, self._news)
 
     async def _take_turn(self, ctx: Context[Any], turn: int) -> Turn:
         # The prompt is no argument: the journal would hold the whole of it again at every turn.
@@ -100,12 +140,19 @@ class Loop:
         # No token is shorter than a byte, so this is the most that the turn can cost.
         most = len(to_json(request)) + FRAMING
         ctx.reserve(tokens=most + model.max_output, money=model.price.of(most, model.max_output))
-        reply = await model.reply(request)
+        reply = await (model.stream(request, self._show) if self._on_text else model.reply(request))
         used = (reply.input_tokens, reply.output_tokens)
         if reply.input_tokens <= 0 or reply.output_tokens < 0:
             used = (most, model.max_output)  # A server that counts nothing is not thereby free.
         ctx.charge(tokens=sum(used), money=model.price.of(*used), model=model.name)
         return Turn(shown=tuple(self._news), pinned=self.pinned, evicted=evicted, reply=reply)
+
+    def _show(self, text: str) -> None:
+        try:
+            if self._on_text and text:
+                self._on_text(text)
+        except Exception:  # A broken display must not lose a reply that was paid for.
+            logger.exception("on_text failed")
 
     async def _answer_text(self, reply: Reply) -> str:
         if reply.cut_off:
@@ -113,16 +160,32 @@ class Loop:
         if not (self._text_is_result and reply.text.strip()):
             return error(Rejected("no_call", NO_CALL))
         arguments = to_json({"result": reply.text.strip()}).decode()
-        return await self._perform(Call(name="done", arguments=arguments), ())
+        return await self._perform(Call(name="done", arguments=arguments), 0, ())
 
-    async def _perform(self, call: Call, earlier: Sequence[str]) -> str:
+    async def _perform_all(self, calls: Sequence[Call]) -> list[str]:
+        """Run neighbouring reads together, and everything else alone and in order."""
+        answers: list[str] = []
+        for reads, group in groupby(enumerate(calls), lambda each: self._runs_in_parallel(each[1])):
+            batch = list(group)
+            if reads and len(batch) > 1:
+                answers += await join(self._perform(call, n, answers) for n, call in batch)
+            else:
+                for n, call in batch:
+                    answers.append(await self._perform(call, n, answers))
+        return answers
+
+    def _runs_in_parallel(self, call: Call) -> bool:
+        action = self._actions.get(call.name)
+        return self._parallel_reads and action is not None and action.only_reads
+
+    async def _perform(self, call: Call, position: int, earlier: Sequence[str]) -> str:
         """`earlier` is what came of the calls before it in the same reply."""
-        if len(earlier) >= MAX_CALLS:
+        if position >= MAX_CALLS:
             return error(Rejected("too_many_calls", f"Not run: at most {MAX_CALLS} a reply."))
         if call.name == "done" and any(map(is_error, earlier)):
             return error(Rejected("not_done", "A call before this one failed. Read its error."))
         try:
-            return await self._find(call.name).perform(self.place(str(len(earlier))), _parse(call))
+            return await self._find(call.name).perform(self.place(str(position)), _parse(call))
         except Rejected as refusal:
             self._scope.refuse_once(refusal, call.name[:64])
             return error(refusal)
@@ -142,6 +205,14 @@ class Loop:
         waiting, prefix = self._scope.attempt.unreplayed, f"{self._scope.prefix}{self._turns}/"
         for key in [key for key in waiting if key.startswith(prefix)]:
             del waiting[key]
+
+
+async def join(jobs: Iterable[Awaitable[str]]) -> list[str]:
+    """Run jobs in parallel. All end first, so one that waits for a person cuts no other short."""
+    ends = await asyncio.gather(*jobs, return_exceptions=True)
+    if stops := [end for end in ends if isinstance(end, BaseException)]:
+        raise next((stop for stop in stops if isinstance(stop, Exception)), stops[0])
+    return list(map(str, ends))
 
 
 def _parse(call: Call) -> dict[str, Any]:

@@ -30,9 +30,15 @@ async def mcp_tools(
     headers: Mapping[str, str] | None = None,
     env: Mapping[str, str] | None = None,
 ) -> AsyncIterator[dict[str, Tool[Any]]]:
-    """The tools, by name, of the server at a URL (sent `headers`) or of a command (given `env`).
+    """Connect to an MCP server, and give its tools by name for as long as the block lasts.
 
-    A tool that `effects` does not name is irreversible, so each call waits for approval.
+    Args:
+        server: The server's URL, or the command that starts it.
+        effects: The effect of each tool, by name. One that is not named is irreversible, so each
+            call to it waits for approval.
+        hosts: The hosts, other than this machine, that the URL may name.
+        headers: Sent to a server at a URL.
+        env: Environment variables for a command.
     """
     if isinstance(server, str):
         check_host(server, hosts)

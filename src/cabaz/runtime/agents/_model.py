@@ -2,10 +2,10 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
 from importlib.util import find_spec
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from pydantic import Field
@@ -19,12 +19,18 @@ MAX_OUTPUT = 4096
 
 
 class Price(Value):
-    """For a million tokens."""
+    """What a model's tokens cost.
+
+    Attributes:
+        input: For a million tokens that it reads.
+        output: For a million tokens that it writes.
+    """
 
     input: Decimal = Field(ge=0, allow_inf_nan=False)
     output: Decimal = Field(ge=0, allow_inf_nan=False)
 
     def of(self, input_tokens: int, output_tokens: int) -> Decimal:
+        """Return the cost of reading `input_tokens` and writing `output_tokens`."""
         return (self.input * input_tokens + self.output * output_tokens) / 1_000_000
 
 
@@ -42,15 +48,38 @@ PROVIDERS = {
 
 
 class Model(ABC):
-    """Answers one request. The agent's loop does the journalling, budgeting and retrying."""
+    """Answers one request. The agent's loop does the journalling, budgeting and retrying.
 
-    def __init__(self, name: str, price: Price, max_output: int) -> None:
+    Use `Model.named`, or subclass this and write `reply`.
+
+    Args:
+        name: What the trace calls it.
+        price: What its tokens cost.
+        max_output: The most tokens in a reply, reasoning included. Budgets rely on it.
+        context_tokens: The size of its context, if an agent's messages must be cut to fit it.
+    """
+
+    context_tokens: int | None = None
+
+    def __init__(
+        self, name: str, price: Price, max_output: int, *, context_tokens: int | None = None
+    ) -> None:
         if max_output < 1:
             raise ValueError("max_output must be at least one token.")
+        if context_tokens is not None and context_tokens <= max_output:
+            raise ValueError("context_tokens must be more than max_output.")
         self.name, self.price, self.max_output = name, price, max_output
+        self.context_tokens = context_tokens
 
     @abstractmethod
-    async def reply(self, request: Request) -> Reply: ...
+    async def reply(self, request: Request) -> Reply:
+        """Answer `request`. Raise `Transient` to be asked again, or another `Failure` to stop."""
+
+    async def stream(self, request: Request, on_text: Callable[[str], None]) -> Reply:
+        """Answer `request`, and give the text to `on_text` as it arrives, or all at once."""
+        reply = await self.reply(request)
+        on_text(reply.text)
+        return reply
 
     @staticmethod
     def named(
@@ -59,9 +88,25 @@ class Model(ABC):
         url: str | None = None,
         price: Price | None = None,
         hosts: Sequence[str] = (),
-        max_output: int = MAX_OUTPUT,
+        max_output: int | None = None,
+        context_tokens: int | None = None,
+        settings: Mapping[str, Any] | None = None,
     ) -> "Model":
-        """`anthropic:NAME`, `openai:NAME` or `local:NAME`. Nothing is sent until an agent runs."""
+        """Return a model behind HTTP. Nothing is sent until an agent runs.
+
+        Args:
+            name: `anthropic:NAME`, `openai:NAME` or `local:NAME`.
+            url: Its address, if not the provider's usual one.
+            price: Needed for a local model, and for one that the installed price table lacks.
+            hosts: The hosts that `url` may name, besides this machine and the provider's own.
+            max_output: The most tokens in a reply. By default 4,096, with more room for a model
+                that reasons, and at most a quarter of `context_tokens`.
+            context_tokens: The size of the context that the server gives it.
+            settings: pydantic-ai's model settings, such as `temperature`, `seed` or `thinking`.
+
+        Raises:
+            Critical: The name, address, key, price or a setting is missing or not allowed.
+        """
         kind, _, model = name.partition(":")
         if kind not in PROVIDERS or not model:
             forms = ", ".join(f"{each}:NAME" for each in PROVIDERS)
@@ -74,9 +119,14 @@ class Model(ABC):
         key = _key(provider.key_variable) if provider.key_variable else None
         price = price or _listed_price(kind, model)
 
-        from cabaz.runtime.agents._providers import ServedModel
+        from cabaz.runtime.agents._providers import ServedModel, check_settings, reasoning_room
 
-        return ServedModel(name, price, max_output, provider.sdk, url, key)
+        settings = check_settings(provider.sdk, settings or {})
+        if max_output is None:
+            max_output = MAX_OUTPUT + reasoning_room(kind, model, settings)
+            if context_tokens:
+                max_output = min(max_output, context_tokens // 4)
+        return ServedModel(name, price, max_output, context_tokens, url, key, settings)
 
 
 def _key(variable: str) -> str:

@@ -10,7 +10,7 @@ from cabaz.runtime._context import Context
 from cabaz.runtime._errors import Failure
 from cabaz.runtime._values import Value
 from cabaz.runtime.agents._actions import Action, Rejected, move, stops_the_run
-from cabaz.runtime.agents._agent import RULES, Agent
+from cabaz.runtime.agents._agent import Agent
 from cabaz.runtime.agents._loop import Loop
 
 R = TypeVar("R")
@@ -26,7 +26,13 @@ class Step(Value):
 
 
 class Plan(Value):
-    """As the graph's state holds it. Each revision keeps the steps that are done."""
+    """A planner's plan, as the graph's state holds it.
+
+    Attributes:
+        revision: How many times it has been written. Each revision keeps the steps that are done.
+        reason: Why the planner wrote this revision.
+        steps: Each has its `text`, its `status` (pending, done or failed) and its `outcome`.
+    """
 
     revision: int = 0
     reason: str = ""
@@ -42,7 +48,12 @@ class Revision(Value):
 
 @dataclass(eq=False, kw_only=True)
 class Planner(Agent[R]):
-    """Keeps its `Plan` in the graph's state, in the field named by `state_field`."""
+    """An agent that writes a plan for another to carry out. It takes `Agent`'s arguments too.
+
+    Args:
+        executor: Takes each step with a fresh context, and with its own `model` if it has one.
+        state_field: The field of the graph's state that holds the `Plan`.
+    """
 
     executor: Agent[Any]
     state_field: str = "plan"
@@ -51,8 +62,8 @@ class Planner(Agent[R]):
 
     def _rules(self) -> str:
         return (
-            f"{RULES}\nCall plan with the steps. Someone else carries them out. If one fails, call "
-            "plan again. Once you have a plan, it follows the instruction."
+            f"{super()._rules()}\nCall plan with the steps. Someone else carries them out. If one "
+            "fails, call plan again. Once you have a plan, it follows the instruction."
         )
 
     def _moves(self, loop: Loop) -> list[Action]:
@@ -85,7 +96,7 @@ class Planner(Agent[R]):
         if before:
             instruction += f"\n\nEarlier steps, latest first: {loop.transcript.data(before[::-1])}"
         try:
-            result = await self.executor.run(ctx, loop.model, instruction)
+            result = await self.executor.run(ctx, self.executor.model or loop.model, instruction)
         except Failure as failure:
             if stops_the_run(failure):
                 raise

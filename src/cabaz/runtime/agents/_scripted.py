@@ -19,7 +19,7 @@ CHARACTERS_A_TOKEN = 4
 
 
 def call(name: str, /, **arguments: object) -> Call:
-    """A scripted reply that calls one tool."""
+    """Return a scripted reply that calls the tool `name` with `arguments`."""
     return Call(name=name, arguments=json.dumps(arguments, default=to_jsonable_python))
 
 

@@ -7,7 +7,7 @@ from pydantic_core import to_json
 from cabaz.runtime._errors import Failure
 from cabaz.runtime._failures import fault
 from cabaz.runtime._values import ErrorInfo
-from cabaz.runtime.agents._messages import Call, Message
+from cabaz.runtime.agents._messages import Call, Message, Reply
 
 MAX_CALLS = 8
 """In one reply. With each result held to a tenth of the context, an exchange fits in it."""
@@ -22,20 +22,30 @@ class Transcript:
     def __init__(
         self, system: str, instruction: str, history: Sequence[tuple[str, str]], limit: int
     ) -> None:
-        if len(instruction) > limit // 2:
-            message = f"The instruction is longer than {limit // 2:,} characters. Shorten it."
-            raise fault("instruction_too_long", message)
         self._system, self._limit = system, limit
         self.instruction = Message(role="user", text=instruction)
+        self.shrink_to(limit)
         self._earlier = len(history)
         self._exchanges: list[Sequence[Message]] = [
             (Message(role="user", text=user), Message(role="assistant", text=assistant))
             for user, assistant in history
         ]
 
-    def add(self, said: str, calls: tuple[Call, ...], answers: Sequence[str]) -> None:
-        """One exchange, since providers accept a call and its answer only together."""
-        reply = Message(role="assistant", text=said[: self._limit // 10], calls=calls)
+    def shrink_to(self, limit: int) -> None:
+        """Lower the limit, in characters. Raises a `Failure` if the instruction no longer fits."""
+        self._limit = min(self._limit, limit)
+        if len(self.instruction.text) > self._limit // 2:
+            message = f"The instruction is longer than {self._limit // 2:,} characters. Shorten it."
+            raise fault("instruction_too_long", message)
+
+    def add(self, said: Reply, calls: tuple[Call, ...], answers: Sequence[str]) -> None:
+        """Add one exchange, since providers accept a call and its answer only together."""
+        reply = Message(
+            role="assistant",
+            text=said.text[: self._limit // 10],
+            calls=calls,
+            provider_data={} if said.cut_off else said.provider_data,
+        )
         told = [
             Message(role="tool", text=text, calls=(call,))
             for call, text in zip(calls, answers, strict=False)
@@ -66,7 +76,8 @@ class Transcript:
             (instruction,),
             *self._exchanges[max(evicted, self._earlier) :],
         ]
-        return tuple(message for exchange in kept for message in exchange), evicted
+        messages = [message for exchange in kept for message in exchange]
+        return _drop_old_reasoning(messages, room=-excess), evicted
 
     def data(self, value: object, **notes: str) -> str:
         """JSON, so that nothing in the value can pass for anything but the value."""
@@ -89,6 +100,17 @@ def error(failure: Failure) -> str:
 
 def is_error(answer: str) -> bool:
     return answer.startswith('{"ok":false')
+
+
+def _drop_old_reasoning(messages: list[Message], room: int) -> tuple[Message, ...]:
+    """Keep the newest provider data that fits. A provider needs only the latest reply's back."""
+    replies = [n for n, message in enumerate(messages) if message.role == "assistant"]
+    for n in reversed(replies):
+        if messages[n].provider_data:
+            room -= len(_dumps(messages[n].provider_data))
+            if room < 0 and n != replies[-1]:
+                messages[n] = messages[n].model_copy(update={"provider_data": {}})
+    return tuple(messages)
 
 
 def _dumps(value: object) -> str:
