@@ -14,7 +14,7 @@ import pytest
 from playwright.async_api import expect
 
 from cabaz.web import server, stream
-from tests.web.screens import PHONE
+from tests.web.screens import LAPTOP, PHONE
 
 pytestmark = pytest.mark.phone
 
@@ -112,6 +112,22 @@ async def test_the_browser_finds_the_page_fit_for_the_home_screen(we, serve, loo
     assert "token" not in found["manifest"]["startUrl"]
     for icon in found["manifest"]["icons"]:
         assert (await screen.page.request.get(icon["url"])).headers["content-type"] == "image/png"
+
+
+async def test_spending_and_a_lines_steps_suit_both_screens(we, serve, look):
+    run_id = (await we.run()).run_id
+    served = await serve(we)
+    for device in LAPTOP, PHONE:
+        screen = await look(served.link.replace("/?", "/spending?"), device)
+        await screen.page.get_by_role("link", name="February").click()
+        await expect(screen.page.get_by_text("in 2 orders")).to_be_visible()
+        assert await screen.is_usable()
+        await screen.page.goto(f"{served.origin}/trace/{run_id}")
+        await screen.page.get_by_role("searchbox").fill("ovos")
+        await screen.button("Search").click()
+        await screen.page.get_by_role("link", name="Ovos").click()
+        await expect(screen.page.get_by_text("How this line came to be")).to_be_visible()
+        assert await screen.is_usable()
 
 
 async def test_the_command_works_behind_nginx_and_after_being_killed(we, look, tmp_path):

@@ -251,7 +251,7 @@ async def test_a_product_is_found_and_followed_to_its_steps_in_words(we, serve):
     story = await story_of(served, "CAFE")
     forecast, drafted, *later = story
     assert "likely to be wanted" in forecast
-    assert drafted.startswith("Drafted 2: ")
+    assert drafted.startswith("Drafted 2. ")
     assert later == [
         "Asked the shop for 2, and the cart then held 2",
         "Laptop set it to 3",
@@ -271,7 +271,11 @@ async def test_a_substitute_is_followed_from_either_product(we, serve):
     we.sells_out("milk")
     (choice,) = (await we.run()).pack.choices_of("substitute")
     served = await serve(we)
-    assert "is proposed in its place" in " ".join(await story_of(served, choice.subject))
+    page = await read_page(served, f"/trace/{served.shown.run_id}", line=choice.subject)
+    *_, sold_out, left_out, replaced = (step.text() for step in page.css(".story span"))
+    assert sold_out.endswith("it was sold out")
+    assert left_out == "Left out. Out of stock"
+    assert "is proposed in its place" in replaced
     assert "Proposed in place of Leite" in " ".join(await story_of(served, choice.pick))
 
 

@@ -55,8 +55,8 @@ def steps_of_line(basket: Basket, run_id: str, pid: str) -> list[tuple[Event, De
     steps, last_said = [], dict[str, Decision]()
     for id in [run_id, *(run.id for run in follow_ups_of(basket, run_id))]:
         for event in basket.runtime.events(id):
-            for topic, decision in _decisions_by_topic(event):
-                if decision.pid == pid and last_said.get(topic) != decision:
+            for (topic, about), decision in _decisions_by_topic(event).items():
+                if about == pid and last_said.get(topic) != decision:
                     last_said[topic] = decision
                     steps.append((event, decision))
             for edit in event.output.get("edits", ()) if event.kind == "state" else ():
@@ -69,14 +69,19 @@ def steps_of_line(basket: Basket, run_id: str, pid: str) -> list[tuple[Event, De
 
 def decisions_in(event: Event) -> list[Decision]:
     """Everything that one step's result says about products, each once."""
-    found: list[Decision] = []
-    for _, decision in _decisions_by_topic(event):
-        found += [] if decision in found else [decision]
+    return list(_decisions_by_topic(event).values())
+
+
+def _decisions_by_topic(event: Event) -> dict[tuple[str, str], Decision]:
+    """By topic and pid, so that a later step's repeat of a decision can be told from news."""
+    found: dict[tuple[str, str], Decision] = {}
+    for topic, decision in _read_decisions(event):
+        # After its pack, a result may list sold-out lines as they were wanted.
+        found.setdefault((topic, decision.pid), decision)
     return found
 
 
-def _decisions_by_topic(event: Event) -> Iterator[tuple[str, Decision]]:
-    """A later step often repeats an earlier one's decision. Repeats share a topic."""
+def _read_decisions(event: Event) -> Iterator[tuple[str, Decision]]:
     if event.kind == "call" and event.tool == tools.set_quantity.name:
         yield f"write {event.run} {event.step}", _write(event)
     if event.kind not in ("task", "state"):
