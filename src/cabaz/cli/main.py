@@ -7,6 +7,7 @@ import io
 import os
 import pkgutil
 import sys
+from itertools import pairwise
 from typing import Annotated
 
 import typer
@@ -14,6 +15,7 @@ import typer
 from cabaz import __version__
 from cabaz.cli import commands
 from cabaz.cli.terminal import PANELS, choices
+from cabaz.cli.usage import use_for_every_command
 
 
 def root(
@@ -57,6 +59,7 @@ def build() -> typer.Typer:
     cli.registered_commands.sort(
         key=lambda c: (PANELS.index(c.rich_help_panel), c.callback.__module__ != _FIRST)
     )
+    use_for_every_command(cli)
     return cli
 
 
@@ -76,6 +79,16 @@ def _root_options_first(words: list[str]) -> list[str]:
     return first + rest
 
 
+def _require_utf8(words: list[str]) -> None:
+    """Refuse an argument in another encoding, unless it names a file or is for the shell."""
+    for option, word in pairwise(["", *words]):
+        readable = word.encode(errors="replace").decode()
+        if readable != word and option != "-c" and not os.path.lexists(word):
+            from cabaz.grocery.values import BadInput
+
+            raise BadInput("usage.not_utf8", text=readable[:80])
+
+
 def main() -> None:
     # Imports make many objects and little garbage, and at exit none is worth a search.
     gc.set_threshold(50_000)
@@ -83,6 +96,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # an ASCII terminal cannot show "pão"
     try:
+        _require_utf8(sys.argv[1:])
         build()(args=_root_options_first(sys.argv[1:]), prog_name="cabaz")
     except Exception as error:
         from cabaz.cli.errors import explain

@@ -35,9 +35,13 @@ def voice() -> "Voice":
     from cabaz.app.settings import load_settings
     from cabaz.messages import Voice
 
-    # Without these, a suggested `cabaz undo` would act on another household's cart.
+    return Voice(load_settings().language, program())
+
+
+def program() -> str:
+    """Return how a suggested command begins, so that it acts on this household's cart."""
     household = f" --household {choices.household}" if choices.household else ""
-    return Voice(load_settings().language, f"cabaz{household}{' --demo' * choices.demo}")
+    return f"cabaz{household}{' --demo' * choices.demo}"
 
 
 def console(*, stderr: bool = False) -> "Console":
