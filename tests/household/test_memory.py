@@ -32,9 +32,8 @@ def test_a_damaged_row_is_reported_and_costs_only_itself(memory, tmp_path, damag
     memory.add_orders([order("a", 1), order("b", 8)])
     with closing(sqlite3.connect(tmp_path / "household.db")) as database, database:
         database.execute(f"UPDATE memory SET value = {damage} WHERE key = 'a'")
-    skipped = []
-    memory.shelves.on_damage = skipped.append
     assert [kept.id for kept in memory.orders()] == ["b"]
+    skipped = list(memory.shelves.skipped)
     assert [(row.shelf, row.key) for row in skipped] == [("orders", "a")]
     assert memory.shelves.damaged() == skipped
     memory.keep_order(order("a", 1, pid="7"))

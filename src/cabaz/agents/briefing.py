@@ -13,9 +13,10 @@ TRIAL_ORDERS = 3
 
 
 def gaps(ctx: Shopping) -> list[Reason]:
-    """Every part of the run that failed, and every fallback that the shop needed."""
+    """Every part of the run that failed, damaged record, and fallback that the shop needed."""
     failed = [reason(f"gap.{gap.task}", error=gap.code) for gap in ctx.gaps]
-    return [*failed, *ctx.deps.memory.notices(ctx.run_id)]
+    damaged = [row.reason for row in ctx.deps.memory.shelves.damaged()]
+    return [*failed, *damaged, *ctx.deps.memory.notices(ctx.run_id)]
 
 
 def notes(memory: Memory) -> Iterator[Reason]:

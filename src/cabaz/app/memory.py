@@ -1,11 +1,19 @@
-"""The household's memory alone, for commands that need neither journal nor shop."""
+"""Where a household's two databases are, and its memory alone for commands that need no more."""
 
 from contextlib import closing
+from pathlib import Path
 
 from cabaz.app.settings import Settings, private_folder
 from cabaz.household.memory import Memory
 
 
 def open_memory(settings: Settings) -> closing[Memory]:
-    target = settings.database_url or private_folder(settings.folder) / "household.db"
-    return closing(Memory(target, settings.household))
+    return closing(Memory(memory_target(settings), settings.household))
+
+
+def memory_target(settings: Settings) -> Path | str:
+    return settings.database_url or private_folder(settings.folder) / "household.db"
+
+
+def journal_target(settings: Settings) -> Path | str:
+    return settings.database_url or private_folder(settings.folder) / "journal.db"

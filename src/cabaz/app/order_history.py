@@ -31,17 +31,19 @@ def read_day(text: str | None) -> date:
 
 def draft_for(file: Path | None, on: date, merge: int | None, on_skipped: OnSkipped) -> Draft:
     """A file's orders of that same day are left aside: they are what is being forecast."""
-    orders, rules = (read_history(file, on_skipped), []) if file else kept_history()
+    orders, rules = (read_history(file, on_skipped), []) if file else kept_history(on_skipped)
     if file:
         orders = [order for order in orders if order.day < on]
     return prune(predict(orders, on, rules), merge or load_settings().merge)
 
 
-def kept_history() -> tuple[list[Order], list[Rule]]:
+def kept_history(on_skipped: OnSkipped) -> tuple[list[Order], list[Rule]]:
     from cabaz.app.memory import open_memory
 
     with open_memory(load_settings()) as memory:
         orders, rules = memory.orders(), memory.rules()
+    for row in sorted(memory.shelves.skipped):
+        on_skipped(row.reason)
     if not orders:
         raise BadInput("history.none_kept")
     return orders, rules
@@ -58,7 +60,7 @@ def import_history(file: Path, on_skipped: OnSkipped) -> tuple[int, int]:
         return len(orders), memory.add_orders(orders)
 
 
-def export_history(file: Path, *, overwrite: bool) -> int:
+def export_history(file: Path, on_skipped: OnSkipped, *, overwrite: bool) -> int:
     """Write the orders without escape codes, since an export may be printed in a terminal."""
     from cabaz.household.importing.exports import write_history
 
@@ -66,7 +68,7 @@ def export_history(file: Path, *, overwrite: bool) -> int:
         raise BadInput("history.exists", path=str(file))
     orders = [
         _with_plain_text(order).but(lines=tuple(map(_with_plain_text, order.lines)))
-        for order in kept_history()[0]
+        for order in kept_history(on_skipped)[0]
     ]
     write_history(orders, file)
     return len(orders)

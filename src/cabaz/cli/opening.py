@@ -9,9 +9,10 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from typing import Any, TypeVar, overload
 
+from cabaz.app.damage import skipped_damage
 from cabaz.app.home import Home, open_home
 from cabaz.app.settings import load_settings
-from cabaz.cli.terminal import choices
+from cabaz.cli.terminal import choices, warn
 
 T = TypeVar("T")
 
@@ -25,11 +26,15 @@ async def opened() -> AsyncIterator[Home]:
     if choices.demo:
         from cabaz.demo.session import open_demo
 
-        async with open_demo(load_settings()) as home:
-            yield home
+        opening = open_demo(load_settings())
     else:
-        async with open_home(load_settings()) as home:
+        opening = open_home(load_settings())
+    async with opening as home:
+        try:
             yield home
+        finally:
+            for damage in skipped_damage(home):
+                warn(damage)
 
 
 @overload

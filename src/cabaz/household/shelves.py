@@ -1,11 +1,12 @@
 """One household's stored values, by kind and key. A damaged row costs only itself."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from datetime import UTC, datetime
 from typing import Generic, NamedTuple, TypeVar
 
 from pydantic import ValidationError
 
-from cabaz.grocery.values import Value
+from cabaz.grocery.values import Reason, Value, reason
 from cabaz.runtime.database import Database
 
 V = TypeVar("V", bound=Value)
@@ -16,14 +17,20 @@ class DamagedRow(NamedTuple):
     key: str
     text: str
 
+    @property
+    def reason(self) -> Reason:
+        """What was lost, and how to get it back."""
+        kind = self.shelf if self.shelf in ("orders", "rules", "claims") else "other"
+        return reason(f"damage.{kind}", shelf=self.shelf, key=self.key, text=self.text[:80])
+
 
 class Shelves:
     """Opens a household's shelves, and finds the rows in them that cannot be read."""
 
     def __init__(self, database: Database, household: str) -> None:
         self.database, self.household = database, household
-        self.on_damage: Callable[[DamagedRow], object] = lambda row: None
-        """Called for each damaged row that a read skips."""
+        self.skipped: set[DamagedRow] = set()
+        """The damaged rows that reads have left out."""
         self._kinds: dict[str, type[Value]] = {}
 
     def open(self, name: str, kind: type[V]) -> "Shelf[V]":
@@ -39,8 +46,14 @@ class Shelves:
             if _parse(self._kinds.get(shelf, Value), text) is None
         ]
 
-    def discard(self, row: DamagedRow) -> None:
-        Shelf(self, row.shelf, Value).delete(row.key)
+    def delete_damaged(self) -> list[DamagedRow]:
+        """Delete the damaged rows. A SQLite file is first copied beside itself."""
+        with self.database.transaction():
+            if rows := self.damaged():
+                self.database.back_up(f"damaged-{datetime.now(UTC):%Y%m%d-%H%M%S}")
+            for row in rows:
+                Shelf(self, row.shelf, Value).delete(row.key)
+        return rows
 
 
 class Shelf(Generic[V]):
@@ -79,7 +92,7 @@ class Shelf(Generic[V]):
 
     def _read(self, key: str, text: str) -> V | None:
         if (value := _parse(self._kind, text)) is None:
-            self._shelves.on_damage(DamagedRow(self._scope[1], key, str(text)))
+            self._shelves.skipped.add(DamagedRow(self._scope[1], key, str(text)))
         return value
 
 

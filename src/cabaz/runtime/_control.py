@@ -1,5 +1,6 @@
 """The part of `Runtime` that is a person's to use. No task or tool may."""
 
+from collections.abc import Container
 from datetime import timedelta
 from functools import partial
 
@@ -105,30 +106,44 @@ class Control(Reading):
         self._only_a_person("release the kill switch")
         self._host.switch.note("switch", {"status": "released", "by": by})
 
-    def prune(self, older_than: timedelta) -> list[str]:
-        """Delete the runs that ended that long ago. Any that are paused or await a person stay."""
+    def prune(self, older_than: timedelta, *, keep: Container[str] = ()) -> list[str]:
+        """Delete the runs that ended that long ago, except the ids in `keep`.
+
+        Any that are paused, await a person or cannot be read stay.
+        """
         self._only_a_person("delete runs")
         now, old = self._host.clock.now(), []
         with self._host.journal.database.transaction():
             for run in self.runs():
-                if run.updated_at <= now - older_than and self._has_ended(run):
+                is_old = run.updated_at <= now - older_than and run.id not in keep
+                if is_old and self._or_skip(run.id, self._has_ended):
                     old.append(run.id)
             self._host.journal.delete(old, spending_before=day_of(now.timestamp()))
         if old:
             self._host.journal.database.scrub()
         return old
 
+    def delete_damaged(self) -> list[str]:
+        """Delete the runs that `damaged` names. A SQLite journal is first copied beside itself."""
+        self._only_a_person("delete runs")
+        journal = self._host.journal
+        with journal.database.transaction():
+            if ids := self.damaged():
+                journal.database.back_up(f"damaged-{self._host.clock.now():%Y%m%d-%H%M%S}")
+                journal.delete(ids, spending_before=0)
+        return ids
+
     def forget(self) -> None:
         """Delete everything that the journal holds about this household."""
         self._only_a_person("delete runs")
         with self._host.journal.database.transaction():
-            runs = self.runs()
-            if live := [run.id for run in runs if run.driven]:
+            if live := [run.id for run in self.runs() if run.driven]:
                 raise Refused("run_busy", f"Run {live[0]} is going on. Cancel it first.")
-            self._host.journal.delete([HOUSEHOLD, *(run.id for run in runs)], 2**31 - 1)
+            self._host.journal.delete([HOUSEHOLD, *(id for id, _ in self._index())], 2**31 - 1)
         self._host.journal.database.scrub()
 
-    def _has_ended(self, run: Run) -> bool:
+    def _has_ended(self, id: str) -> bool:
+        run = self.get(id)
         held = {task["ends_as"] for task in self._log(run.id).history.shape.values()}
         return run.status not in (*GOING, "interrupted", "paused", *held)
 

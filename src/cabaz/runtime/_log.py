@@ -10,6 +10,8 @@ from cabaz.runtime._history import Asked, History, Progress, day_of
 from cabaz.runtime._journal import HOUSEHOLD, Entry, Journal, damaged
 from cabaz.runtime._values import ErrorInfo, Event, Gap, Question, Run, TaskInfo
 
+MALFORMED = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError)
+"""What reading a damaged entry can raise."""
 _EVENT_FIELDS = Event.model_fields.keys()
 _BOOKKEEPING = {"worked", "steps", "subruns", "raised", "source", "begins", "failed"}
 
@@ -29,7 +31,11 @@ class Log:
         for entry in entries:
             if entry.step != history.step + 1:
                 raise damaged(self.run)
-            history.apply(entry)
+            try:
+                history.apply(entry)
+            except MALFORMED as error:
+                self.history = History()  # It holds half of that entry.
+                raise damaged(self.run) from error
         return history
 
     def append(

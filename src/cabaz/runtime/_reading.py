@@ -1,30 +1,39 @@
 """The part of `Runtime` that only reads. It works while another process drives."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
 from cabaz.runtime import _insight
-from cabaz.runtime._codec import dumps
+from cabaz.runtime._codec import dumps, explain
+from cabaz.runtime._errors import Critical
 from cabaz.runtime._failures import Refused
 from cabaz.runtime._graph import Graph, Task
 from cabaz.runtime._history import History, Tally, day_of
 from cabaz.runtime._host import Host
 from cabaz.runtime._insight import Alert, Stats
-from cabaz.runtime._journal import HOUSEHOLD
-from cabaz.runtime._log import Log
+from cabaz.runtime._journal import HOUSEHOLD, damaged
+from cabaz.runtime._log import MALFORMED, Log
 from cabaz.runtime._state import StateCursor
 from cabaz.runtime._values import Event, Run, Spend
 
 R = TypeVar("R")
 CACHED_RUNS = 32
+_MAX_LIMIT = 2**31 - 1
 
 
 class Reading:
     def __init__(self, host: Host) -> None:
         self._host = host
         self._cache: dict[str, tuple[Log, dict[Graph, StateCursor]]] = {}
+        self.skipped: set[str] = set()
+        """The damaged runs that a reading of many runs has left out."""
 
     def get(self, id: str) -> Run:
+        with self._naming_damage(id):
+            return self._view(id)
+
+    def _view(self, id: str) -> Run:
         log = self._log(id)
         if log.history.status == "running":
             release = self._host.try_lock(id)
@@ -41,28 +50,37 @@ class Reading:
     def runs(self, graph: Graph | str | None = None, limit: int | None = None) -> list[Run]:
         """Newest first."""
         runs = []
-        name = graph.name if isinstance(graph, Graph) else graph
-        for id, summary in self._host.journal.runs(name, limit):
-            run = Run.model_validate_json(summary) if summary else None
-            runs.append(run if run and run.status != "running" else self.get(id))
+        for id, summary in self._index(graph, limit):
+            run = _parse_summary(summary)
+            if run := run if run and run.status != "running" else self._or_skip(id, self.get):
+                runs.append(run)
         return runs
 
+    def damaged(self) -> list[str]:
+        """Read every run in full, and return the ids of those whose journal is damaged.
+
+        The empty id stands for the record of the kill switch.
+        """
+        return list(filter(self._is_damaged, [HOUSEHOLD, *(id for id, _ in self._index())]))
+
     def input(self, graph: Graph, id: str) -> Any:
-        first = self._log(id, graph).history.entries[0]
-        return graph.input.decode(self._host.journal.load(first, first.input))
+        with self._naming_damage(id):
+            first = self._log(id, graph).history.entries[0]
+            return _decode(graph.input.decode, self._host.journal.load(first, first.input))
 
     def state(self, graph: Graph, id: str, at: int | None = None) -> Any:
         """The state now, or as it was just after step `at`."""
         history = self._log(id, graph).history
-        if at is None:
-            cursors = self._cache[id][1]
-            if graph not in cursors:
-                cursors[graph] = StateCursor(graph.state, self._host.journal)
-            return cursors[graph].at(history.updates)
-        past = History()
-        for entry in history.entries[: max(0, at)]:
-            past.apply(entry)
-        return StateCursor(graph.state, self._host.journal).at(past.updates)
+        with self._naming_damage(id):
+            if at is None:
+                cursors = self._cache[id][1]
+                if graph not in cursors:
+                    cursors[graph] = StateCursor(graph.state, self._host.journal)
+                return cursors[graph].at(history.updates)
+            past = History()
+            for entry in history.entries[: max(0, at)]:
+                past.apply(entry)
+            return StateCursor(graph.state, self._host.journal).at(past.updates)
 
     def state_version(self, id: str) -> int:
         """Grows with every change of state. One small query when nothing has happened."""
@@ -72,12 +90,15 @@ class Reading:
         tasks = self._log(id).history.tasks
         for name in (task.name, *task.aliases):
             if name in tasks and tasks[name].state == "success" and (entry := tasks[name].last):
-                return cast(R, task.result.decode(self._host.journal.load(entry, entry.output)))
+                with self._naming_damage(id):
+                    text = self._host.journal.load(entry, entry.output)
+                    return cast(R, _decode(task.result.decode, text))
         raise Refused("no_result", f"The task {task.name} has no result in run {id}.")
 
     def events(self, id: str, after: int = 0) -> list[Event]:
         log = self._log(id)
-        return [log.event(entry) for entry in log.history.entries[max(0, after) :]]
+        with self._naming_damage(id):
+            return [log.event(entry) for entry in log.history.entries[max(0, after) :]]
 
     def trace(
         self,
@@ -90,29 +111,50 @@ class Reading:
         containing: str | None = None,
     ) -> Iterator[Event]:
         """The events that match every filter, oldest run first."""
-        logs = [self._log(run)] if run else [self._read(HOUSEHOLD), *reversed([*self._logs()])]
         wanted = {"tool": tool, "role": role, "task": task}
         needle = containing and containing.casefold()
-        for log in logs:
-            for entry in log.history.entries:
-                data = entry.data
-                if any(value not in (None, data.get(name)) for name, value in wanted.items()):
-                    continue
-                if error_code not in (None, (data.get("error") or {}).get("error_code")):
-                    continue
-                event = log.event(entry)
-                if not needle or _mentions([event.input, event.output], needle):
-                    yield event
+
+        def matching(id: str) -> list[Event]:
+            log, events = self._log(run) if run else self._read(id), []
+            with self._naming_damage(id):
+                for entry in log.history.entries:
+                    data = entry.data
+                    if any(value not in (None, data.get(name)) for name, value in wanted.items()):
+                        continue
+                    if error_code not in (None, (data.get("error") or {}).get("error_code")):
+                        continue
+                    event = log.event(entry)
+                    if not needle or _mentions([event.input, event.output], needle):
+                        events.append(event)
+            return events
+
+        if run:
+            yield from matching(run)
+            return
+        for id in [HOUSEHOLD, *(id for id, _ in reversed(self._index()))]:
+            yield from self._or_skip(id, matching) or ()
 
     def stats(self, graph: Graph | str | None = None, limit: int | None = None) -> Stats:
         """Over the newest `limit` runs, or all."""
-        return _insight.stats(self._logs(graph.name if isinstance(graph, Graph) else graph, limit))
+        ids = [id for id, _ in self._index(graph, limit)]
+        try:
+            return _insight.stats(filter(None, (self._or_skip(id, self._read) for id in ids)))
+        except MALFORMED:
+            self.skipped.update(filter(self._is_damaged, ids))
+            return _insight.stats(self._read(id) for id in ids if id not in self.skipped)
 
     def alerts(self, run: str | None = None, limit: int | None = 20) -> list[Alert]:
         """Of one run, or of the newest `limit`."""
         now = self._host.clock.now().timestamp()
-        ids = [run] if run else [id for id, _ in self._host.journal.runs(None, limit)]
-        return [alert for id in ids for alert in _insight.alerts(self._log(id), now)]
+
+        def alerts_of(id: str) -> list[Alert]:
+            with self._naming_damage(id):
+                return list(_insight.alerts(self._log(id), now))
+
+        if run:
+            return alerts_of(run)
+        ids = [id for id, _ in self._index(limit=limit)]
+        return [alert for id in ids for alert in self._or_skip(id, alerts_of) or ()]
 
     def spent_today(self) -> Spend:
         """By all of the household's runs, as the daily cap counts it."""
@@ -143,8 +185,64 @@ class Reading:
         log.catch_up()
         return log
 
-    def _logs(self, graph: str | None = None, limit: int | None = None) -> Iterator[Log]:
-        return (self._read(id) for id, _ in self._host.journal.runs(graph, limit))
+    def _index(
+        self, graph: Graph | str | None = None, limit: int | None = None
+    ) -> list[tuple[str, str | None]]:
+        name = graph.name if isinstance(graph, Graph) else graph
+        return self._host.journal.runs(name, limit and min(limit, _MAX_LIMIT))
+
+    def _or_skip(self, id: str, read: Callable[[str], R]) -> R | None:
+        """Read one run of many. If it is damaged, note that and return None."""
+        try:
+            return read(id)
+        except Critical as failure:
+            if failure.code != "storage_damaged":
+                raise
+            self.skipped.add(id)
+            return None
+
+    @contextmanager
+    def _naming_damage(self, id: str) -> Iterator[None]:
+        """When a read fails, find out whether damage is the cause, and say so."""
+        try:
+            yield
+        except (Refused, *MALFORMED) as error:
+            if self._is_damaged(id):
+                raise damaged(id) from error
+            raise
+
+    def _is_damaged(self, id: str) -> bool:
+        try:
+            log = self._read(id)
+            for entry in log.history.entries:
+                log.event(entry)
+            if log.history.entries and id != HOUSEHOLD:
+                log.view()
+                _insight.stats([log])
+                list(_insight.alerts(log, now=0))
+        except MALFORMED:
+            return True
+        except Critical as failure:
+            if failure.code != "storage_damaged":
+                raise
+            return True
+        return False
+
+
+def _parse_summary(summary: str | None) -> Run | None:
+    """A summary is derived from the entries, so a damaged one is simply not used."""
+    try:
+        return Run.model_validate_json(summary) if summary else None
+    except ValueError:
+        return None
+
+
+def _decode(decode: Callable[[str], R], text: str) -> R:
+    try:
+        return decode(text)
+    except ValueError as error:
+        message = f"A stored value no longer fits its type: {explain(error)}"
+        raise Refused("graph_changed", message) from error
 
 
 def _mentions(value: object, needle: str) -> bool:

@@ -59,6 +59,7 @@ class Sqlite:
                     raise
                 time.sleep(0.01)
         self.execute("PRAGMA synchronous = FULL")
+        self.execute("PRAGMA fullfsync = ON")  # On macOS, fsync leaves data in the drive's cache.
 
     def back_up(self, label: str) -> None:
         copy = self._path.with_name(f"{self._path.name}.{label}.backup")

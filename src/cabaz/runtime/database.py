@@ -81,6 +81,11 @@ class Database:
         with self._mutex:
             return [name for name in self._engine.tables() if name != "formats"]
 
+    def back_up(self, label: str) -> None:
+        """Copy a SQLite file to `NAME.label.backup`. A server's backups are its keeper's job."""
+        with self._mutex:
+            self._engine.back_up(label)
+
     def scrub(self) -> None:
         """Leave no trace of deleted rows in a file, and give their space back."""
         with self._mutex:
@@ -117,7 +122,10 @@ class Database:
         if "formats" not in self._engine.tables():
             return 0
         rows = self.query("SELECT version FROM formats WHERE name = ?", (schema,))
-        found: int = rows[0][0] if rows else 0
+        found = rows[0][0] if rows else 0
+        if not isinstance(found, int):
+            message = f"Cannot use {self._engine.name} (its format has no number)."
+            raise Critical("storage_damaged", f"{message} Restore a backup, or move it away.")
         if found > known:
             raise Critical(
                 "storage_newer",

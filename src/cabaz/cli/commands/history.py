@@ -60,7 +60,7 @@ def backtest(file: Orders = None, as_json: Json = False) -> None:
     from cabaz.grocery.forecast.backtest import backtest
     from cabaz.household.importing.history import read_history
 
-    result, say = backtest(read_history(file, warn) if file else kept_history()[0]), voice()
+    result, say = backtest(read_history(file, warn) if file else kept_history(warn)[0]), voice()
     if as_json:
         print_json(result)
         return
@@ -107,7 +107,7 @@ def export(
     from cabaz.app.order_history import export_history
     from cabaz.messages import plain
 
-    orders = export_history(file, overwrite=force)
+    orders = export_history(file, warn, overwrite=force)
     if as_json:
         print_json({"orders": orders, "path": str(file)})
     else:
