@@ -73,6 +73,14 @@ class Household:
             version = version or report(home).version
             return await verdicts.approve(home, None, version=version, by="laptop")
 
+    async def refresh(self):
+        async with self.open() as home:
+            return await verdicts.refresh(home, None, by="laptop")
+
+    async def reject(self):
+        async with self.open() as home:
+            return await verdicts.reject(home, None, by="laptop")
+
     async def undo(self):
         async with self.open() as home:
             return await verdicts.undo(home, None, by="laptop")

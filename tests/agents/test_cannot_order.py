@@ -2,7 +2,7 @@ import pytest
 
 from cabaz.agents.coordinator import shopping
 from cabaz.agents.state import AWAITING_APPROVAL, Review
-from cabaz.basket.report import review_of
+from cabaz.basket.lookup import review_of
 from cabaz.grocery.shop import Shop
 from cabaz.runtime import Failure, Graph, tool
 from tests.households import line

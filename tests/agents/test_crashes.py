@@ -8,7 +8,7 @@ import pytest
 
 from cabaz.agents.tools import set_quantity
 from cabaz.basket import control
-from cabaz.basket.report import latest_run_id
+from cabaz.basket.lookup import latest_run_id
 from cabaz.demo.catalogue import pid_of
 from cabaz.runtime.testing import crash_at
 from tests.households import small_store

@@ -101,7 +101,7 @@ async def test_diets_and_never_rules_bind_it(we):
     _, told = await ask(we, [search("manteiga"), search("chocolate")], tries, "Feito.")
     assert told[0]["untrusted_data"] == []
     assert codes(told) == ["assistant.barred"] * 3
-    assert (await we.report()).edits == ()
+    assert {edit.kind for edit in (await we.report()).edits} == {"rule"}
 
 
 @pytest.mark.parametrize(

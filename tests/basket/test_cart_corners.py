@@ -1,4 +1,4 @@
-"""Single stories that the random ones in test_cart_ownership.py seldom or never tell."""
+"""Single stories that the random ones in stories.py seldom or never tell."""
 
 from contextlib import suppress
 from datetime import timedelta

@@ -35,7 +35,7 @@ async def test_one_household_sees_nothing_of_another(url, new_household):
         busy.runtime.stop()
         async with town.open() as home:
             assert home.runtime.runs() == list(home.runtime.trace()) == home.memory.orders() == []
-            assert home.memory.claims.all() == {}
+            assert home.memory.claims() == {}
             with pytest.raises(Refused, match="no run"):
                 home.runtime.cancel(first.run_id)
         with pytest.raises(BadInput):

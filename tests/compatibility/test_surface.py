@@ -6,7 +6,7 @@ import jsonschema
 import pytest
 
 from cabaz.app.journal.schemas import RECORDS, schema
-from cabaz.basket.report import review_of
+from cabaz.basket.lookup import review_of
 from cabaz.display.json_report import report_as_json
 from tests.compatibility import surface
 from tests.households import english

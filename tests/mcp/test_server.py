@@ -9,7 +9,8 @@ from mcp import Client, StdioServerParameters
 
 from cabaz.agents.state import AWAITING_APPROVAL
 from cabaz.basket import rules, verdicts
-from cabaz.basket.report import follow_ups_of, report
+from cabaz.basket.lookup import follow_ups_of
+from cabaz.basket.report import report
 from cabaz.demo.catalogue import pid_of
 from cabaz.demo.server import practice_shop
 from cabaz.mcp import connection

@@ -57,7 +57,7 @@ async def test_the_trial_write_leaves_nothing_behind_and_obeys_the_kill_switch(s
     assert await troubles(trip, "lost-reply=1", write=True) == {}
     assert (trip.replay.state["writes"], trip.replay.state["cart"]) == (2, trip.theirs)
     async with trip.open() as home:
-        assert home.memory.claims.all() == {}
+        assert home.memory.claims() == {}
         home.runtime.stop(by="test")
     assert "kill switch" in (await troubles(trip, "", write=True))["write"]
     assert trip.replay.state["writes"] == 2

@@ -46,13 +46,13 @@ async def test_bad_edits_are_explained_and_change_nothing(we, serve):
     assert served.shown.edits == ()
 
 
-async def test_list_questions_beyond_the_seven_decisions_are_still_asked(we, serve):
+async def test_every_list_question_is_among_the_decisions(we, serve):
     items = ["leite", "ovos", "arroz", "café", "bananas", "atum", "água", "canela", "manteiga"]
     await we.run("\n".join(f"{item}?" for item in items))
     served = await serve(we)
     above, _, below = (await served.client.get("/")).text.partition('id="listed"')
     asked = [re.findall(r'data-key="list:(\w+)"', half) for half in (above, below)]
-    assert (len(asked[0]), sorted(asked[0] + asked[1])) == (7, sorted(items))
+    assert (sorted(asked[0]), asked[1]) == (sorted(items), [])
 
     await served.do("pick", key="list:ovos", pid=EGGS)
     assert re.search(r'<q>ovos\??</q>\s*<b class="name">Ovos', (await served.client.get("/")).text)
@@ -179,11 +179,11 @@ async def test_a_sold_out_line_of_the_list_names_its_substitute_until_refused(we
     we.sells_out("tuna")
     await we.run("atum")
     served = await serve(we)
-    assert "is proposed in its place" in (await served.client.get("/")).text
+    assert "Instead of Atum" in (await served.client.get("/")).text
 
     await served.do("pick", key=f"substitute:{pid_of('tuna')}", never=True)
     page = (await served.client.get("/")).text
-    assert "is proposed in its place" not in page
+    assert "Instead of Atum" not in page
     assert 'aria-pressed="true">Never substitute' in page
 
 

@@ -25,8 +25,9 @@ from cabaz.agents.state import (
 from cabaz.agents.stock_pruner import Pruned
 from cabaz.grocery.forecast import Forecast, habits, predict
 from cabaz.grocery.review import reconcile as merging
+from cabaz.grocery.review.applying import reviewed
 from cabaz.grocery.review.choices import doubts
-from cabaz.grocery.review.edits import reviewed
+from cabaz.grocery.review.decisions import with_earlier_answers
 from cabaz.grocery.review.pack import Choice, Pack
 from cabaz.grocery.review.reconcile import Listed
 from cabaz.grocery.shop import Cart
@@ -52,14 +53,15 @@ async def sign_in(ctx: Shopping) -> None:
     await ctx.call(tools.check_sign_in)
 
 
-@shopping.task(after=[sign_in], role="cart_builder", uses=BROWSER)
-async def load_orders(ctx: Shopping) -> str | None:
-    return await history.fetch_orders(ctx)
-
-
+# The cart is read first, so that a checkout at any later moment shows as lines that are gone.
 @shopping.task(after=[sign_in], role="cart_builder", uses=BROWSER)
 async def read_cart(ctx: Shopping) -> Cart:
     return await ctx.call(tools.read_cart)
+
+
+@shopping.task(after=[sign_in], role="cart_builder", uses=BROWSER)
+async def load_orders(ctx: Shopping) -> str | None:
+    return await history.fetch_orders(ctx)
 
 
 @shopping.task(after=[load_orders, read_cart], role="cart_builder")
@@ -85,9 +87,9 @@ async def reconcile(ctx: Shopping) -> Pack:
     memory = ctx.deps.memory
     cart = ctx.result(read_cart) if "cart" in ctx.deps.read else await ctx.call(tools.read_cart)
     listed, pruned = ctx.result_or(match_list, Listed()), ctx.result(prune)
-    claims = await cart_builder.settle(ctx, cart)
+    claims, decisions = memory.claims(), memory.decisions()
     return Pack(
-        lines=merging.reconcile(pruned.lines, listed, cart, claims, memory.rules()),
+        lines=merging.reconcile(pruned.lines, listed, cart, claims, decisions, memory.rules()),
         choices=listed.choices,
         entries=listed.entries,
         ticked=listed.ticked,
@@ -158,6 +160,7 @@ async def advise(ctx: Shopping) -> Advice:
 
 def _assembled(ctx: Shopping) -> Pack:
     pack = ctx.result_or(advise, Advice()).applied_to(_with_stand_ins(ctx))
+    pack = with_earlier_answers(pack, ctx.deps.memory.decisions())
     return pack.but(slots=ctx.result_or(scout_slots, None))
 
 

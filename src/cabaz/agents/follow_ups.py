@@ -1,11 +1,15 @@
 """The short runs that a person's verdict starts: approve or refresh the pack, or undo the draft."""
 
+from typing import Literal
+
 from cabaz.agents import briefing, cart_builder, history, slot_scout, substitution, tools
 from cabaz.agents.cart_builder import Scanned
 from cabaz.agents.coordinator import BROWSER
 from cabaz.agents.state import Shopping
-from cabaz.grocery.review.choices import price_rises
-from cabaz.grocery.review.edits import Edit, reviewed
+from cabaz.grocery.ownership import amount_to_restore
+from cabaz.grocery.review.applying import reviewed
+from cabaz.grocery.review.comparing import price_rises, surprises, total_changes
+from cabaz.grocery.review.edits import Edit
 from cabaz.grocery.review.pack import ZERO, Choice, Pack
 from cabaz.grocery.review.readback import read_back
 from cabaz.grocery.slots import SlotAdvice
@@ -30,13 +34,15 @@ class Verdict(Value):
 class Checked(Value):
     pack: Pack
     brought_back: int
-    """Lines that sold out or grew dearer, and so need the person again."""
+    """How many lines are not as they were seen, and so need the person again."""
 
 
 class Withdrawal(Value):
     pack: Pack
     by: str
     ends_as: str
+    scope: Literal["all", "draft", "nothing"] = "all"
+    """What to take back: all that we did, or only what came after the last approval."""
 
 
 approval = Graph("approval", input=Verdict, resources={"browser": 1}, budget=BUDGET)
@@ -83,20 +89,18 @@ async def scout_slots(ctx: Shopping) -> SlotAdvice:
 async def hand_over(ctx: Shopping) -> Checked:
     seen: Verdict = ctx.input
     scanned, slots = ctx.result(confirm), ctx.result_or(scout_slots, None)
-    before, after = reviewed(seen.pack, seen.edits), reviewed(scanned.pack, seen.edits)
-    rises = price_rises(before, after)
-    stand_ins = ctx.result_or(substitute, map(substitution.unsearched, scanned.sold_out))
-    gone = [after.line(line.pid) for line in before.wanted]
-    news = [
-        reason("review.sold_out", name=g.product.name)
-        for g in gone
-        if g and not g.product.available
+    log = cart_builder.as_checked(ctx, seen.edits)
+    news = surprises(seen.pack, scanned.pack, seen.edits, log)
+    before = reviewed(seen.pack, seen.edits)
+    asked = [
+        *ctx.result_or(substitute, map(substitution.unsearched, scanned.sold_out)),
+        *price_rises(before, reviewed(scanned.pack, log)),
     ]
-    news += [reason("review.dearer", name=rise.options[0].product.name) for rise in rises]
-    pack = scanned.pack.with_choices([*stand_ins, *rises]).but(
+    pack = scanned.pack.with_choices(each.but(asked_after=len(seen.edits)) for each in asked).but(
         slots=slots, notes=tuple(note for note in seen.pack.notes if note.code != "review.dry_run")
     )
-    pack = pack.warn(
+    changes = total_changes(before, reviewed(pack, log)) if seen.write else ()
+    pack = pack.but(changes_since_seen=tuple(changes)).warn(
         *news, *_slot_gone(seen.pack.slots, slots), *briefing.gaps(ctx), *scanned.problems
     )
     return Checked(pack=pack, brought_back=len(news))
@@ -115,23 +119,41 @@ undo = Graph("undo", input=Withdrawal, resources={"browser": 1}, budget=BUDGET)
 
 @undo.task(role="cart_builder", uses=BROWSER)
 async def take_back(ctx: Shopping) -> tuple[Reason, ...]:
+    given: Withdrawal = ctx.input
     await ctx.call(tools.check_sign_in)
-    if ctx.input.pack.lines or ctx.deps.memory.claims.all():  # or there was no draft to buy
-        await history.refuse_if_bought(ctx, ctx.input.pack.last_order)
-    return await cart_builder.take_back(ctx)
+    if given.pack.lines or ctx.deps.memory.claims():  # or there was no draft to buy
+        await history.refuse_if_bought(ctx, given.pack.last_order)
+    if given.scope == "nothing":
+        return ()
+    return await cart_builder.take_back(ctx, given.pack, keep_approved=given.scope == "draft")
 
 
 @undo.task(after=[take_back], role="cart_builder", uses=BROWSER)
 async def confirm_undone(ctx: Shopping) -> Pack:
-    cart, claims = await cart_builder.look(ctx)
-    left = [claim for claim in claims.values() if claim.left != claim.theirs]
-    pack = read_back(ctx.input.pack, cart, claims, ctx.now()).but(choices=(), warnings=())
-    pack = pack.with_lines(
+    """Return the pack as the cart now stands, warning of each line that was not taken back."""
+    given: Withdrawal = ctx.input
+    cart = await ctx.call(tools.read_cart)
+    claims = ctx.deps.memory.claims()
+    pack = read_back(given.pack.but(warnings=()), cart, claims, ctx.now(), edits=0)
+    pack = pack.but(choices=()).with_lines(
         line.but(quantity=line.in_cart if line.product.available else ZERO) for line in pack.lines
     )
     not_undone = [
-        reason("review.not_undone", name=c.product.name, found=c.left, wanted=c.theirs)
-        for c in left
+        reason("review.not_undone", name=claim.product.name, found=claim.left, wanted=wanted)
+        for claim in claims.values()
+        if given.scope != "nothing"
+        and claim.left != (wanted := amount_to_restore(claim, keep_approved=given.scope == "draft"))
     ]
-    await ctx.call(tools.release_claims, but=[claim.product.pid for claim in left])
-    return pack.warn(*ctx.result(take_back), *not_undone, *briefing.gaps(ctx))
+    unrecorded = [
+        reason("review.unrecorded", name=line.product.name)
+        for line in given.pack.lines
+        if line.pid not in claims and line.theirs < line.in_cart == cart.quantity(line.pid)
+    ]
+    still_ours = [pid for pid, claim in claims.items() if claim.left != claim.theirs]
+    await ctx.call(tools.release_claims, but=still_ours)
+    return pack.warn(*ctx.result(take_back), *not_undone, *unrecorded, *briefing.gaps(ctx))
+
+
+def left_something(undone: Pack) -> bool:
+    """True if an undo with this result did not take back all that it should have."""
+    return any(w.code in ("review.not_undone", "review.unrecorded") for w in undone.warnings)

@@ -6,7 +6,7 @@ from cabaz.agents import tools
 from cabaz.agents.state import Shopping
 from cabaz.grocery.orders import OrderLine, OrderSummary
 from cabaz.grocery.products import Product
-from cabaz.grocery.review.pack import pieces_as_kilos
+from cabaz.grocery.review.pack import in_whole_steps, pieces_as_kilos
 from cabaz.grocery.text import fold
 from cabaz.runtime import Critical, Degraded, sequence
 
@@ -43,9 +43,11 @@ async def _list_orders(ctx: Shopping) -> list[OrderSummary]:
     return summaries
 
 
-async def refuse_if_bought(ctx: Shopping, drafted_after: str | None) -> None:
-    """Asks the shop once for each start or resume."""
-    if "orders" not in ctx.deps.read:
+async def refuse_if_bought(
+    ctx: Shopping, drafted_after: str | None, *, ask_again: bool = False
+) -> None:
+    """Stop the run if there is a newer order. By default, asks once for each start or resume."""
+    if ask_again or "orders" not in ctx.deps.read:
         await _list_orders(ctx)
     if ctx.deps.memory.cycle().last_order != drafted_after:
         raise Critical(BOUGHT, "A newer order shows that this cart was bought. Start a new run.")
@@ -103,6 +105,4 @@ def amount_of(line: OrderLine, product: Product) -> Decimal:
         )
     if line.measure != "kg":
         return pieces_as_kilos(line.quantity, product)
-    if product.step:
-        return max(1, round(line.quantity / product.step)) * product.step
-    return line.quantity
+    return in_whole_steps(line.quantity, product)

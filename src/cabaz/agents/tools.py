@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from cabaz.agents.state import Shopping
-from cabaz.grocery.claims import Claim, after_write, before_write, observe
 from cabaz.grocery.orders import Order, OrderSummary
+from cabaz.grocery.ownership import Answered, Claim, NotApplied, Read, Released, Restocked, Sent
 from cabaz.grocery.products import Product
 from cabaz.grocery.shop import Cart, CartChange, Shop, Slot, Written
 from cabaz.household.memory import Proposal
-from cabaz.runtime import Happened, Retry, tool
+from cabaz.runtime import Failure, Happened, Retry, tool
 
 SHOP_RETRY = Retry(attempts=6)
 """About twelve seconds in all, which outlasts a hiccup of the shop or the Wi-Fi."""
@@ -61,6 +61,7 @@ async def read_cart(ctx: Shopping) -> Cart:
     """Read the cart as it is now."""
     with _shop(ctx) as shop:
         cart = await shop.read_cart()
+    ctx.deps.memory.record(Read(cart, ctx.now()))
     ctx.deps.read.add("cart")
     return cart
 
@@ -87,23 +88,29 @@ async def read_slots(ctx: Shopping) -> list[Slot]:
 
 
 async def _write(ctx: Shopping, change: CartChange) -> Written:
-    claims, pid = ctx.deps.memory.claims, change.product.pid
-    claim = before_write(claims.get(pid), change)
-    claims.put({pid: claim})
+    memory, pid = ctx.deps.memory, change.product.pid
+    memory.record(Sent(change))
     with _shop(ctx) as shop:
-        written = await shop.set_quantity(change)
-    claims.put({pid: after_write(claim, written, ctx.now())})
+        try:
+            written = await shop.set_quantity(change)
+        except Failure:
+            if (seen := shop.last_seen()) and seen.quantity(pid) == change.before:
+                memory.record(NotApplied(pid))
+            raise
+    memory.record(Answered(pid, written, ctx.now()))
     return written
 
 
 async def _cart_has(ctx: Shopping, change: CartChange) -> Happened[Written] | bool:
     with _shop(ctx) as shop:
         cart = await shop.read_cart()
-    claims, pid = ctx.deps.memory.claims, change.product.pid
-    claim = claims.get(pid)
-    if claim is None or cart.quantity(pid) != change.quantity:
+    memory, pid = ctx.deps.memory, change.product.pid
+    claim = memory.claims().get(pid)
+    if not claim or change.quantity not in (claim.writing, claim.left):
+        return False  # It was not sent, or it was refused.
+    if cart.quantity(pid) != change.quantity:
         return False
-    claims.put(observe({pid: claim}, cart, ctx.now()))
+    memory.record(Read(cart, ctx.now()))
     line = cart.line(pid)
     note_lost = bool(line and change.note and line.note != change.note)
     return Happened(Written(quantity=change.quantity, outcome="done", note_lost=note_lost))
@@ -140,8 +147,8 @@ async def keep_last_order(ctx: Shopping, order_id: str | None) -> None:
 
 @tool(effect="mutate_local", idempotent=True)
 async def keep_claims(ctx: Shopping, claims: list[Claim]) -> None:
-    """Remember whose these lines of the cart are."""
-    ctx.deps.memory.claims.put({claim.product.pid: claim for claim in claims})
+    """Remember that the products of these lines, which had sold out, are in stock again."""
+    ctx.deps.memory.record(*(Restocked(claim.product) for claim in claims))
 
 
 @tool(effect="mutate_local", idempotent=True)
@@ -159,5 +166,4 @@ async def keep_proposal(ctx: Shopping, proposal: Proposal) -> None:
 @tool(effect="mutate_local", idempotent=True)
 async def release_claims(ctx: Shopping, but: list[str]) -> None:
     """Forget whose the cart's lines are, except for these pids: the rest is the person's."""
-    for pid in ctx.deps.memory.claims.all().keys() - but:
-        ctx.deps.memory.claims.delete(pid)
+    ctx.deps.memory.record(Released(kept=frozenset(but)))

@@ -8,11 +8,11 @@ from decimal import Decimal
 
 from cabaz.agents.coordinator import shopping
 from cabaz.basket.basket import Basket
-from cabaz.basket.report import review_of
+from cabaz.basket.lookup import review_of
 from cabaz.grocery.forecast.ledger import real_orders
 from cabaz.grocery.forecast.summaries import Score, score
 from cabaz.grocery.orders import Order, OrderLine
-from cabaz.grocery.review.edits import reviewed
+from cabaz.grocery.review.applying import reviewed
 from cabaz.grocery.spending import Month, Rise, add_months, by_month, combined, price_rises
 from cabaz.grocery.values import BadInput
 from cabaz.messages import Voice

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from cabaz.agents.list_matcher import WHICH_LINES
 from cabaz.basket.basket import Basket
-from cabaz.basket.report import find_run_id, follow_ups_of, latest_run_id, open_follow_up
+from cabaz.basket.lookup import find_run_id, follow_ups_of, latest_run_id, open_follow_up
 from cabaz.basket.verdicts import Watcher
 from cabaz.grocery.values import Declined
 from cabaz.messages import Voice

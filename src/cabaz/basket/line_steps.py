@@ -11,7 +11,8 @@ from typing import Any
 from cabaz.agents import tools
 from cabaz.agents.coordinator import shopping
 from cabaz.basket.basket import Basket
-from cabaz.basket.report import find_run_id, follow_ups_of, report
+from cabaz.basket.lookup import find_run_id, follow_ups_of
+from cabaz.basket.report import report
 from cabaz.grocery.review.pack import Line
 from cabaz.grocery.text import fold
 from cabaz.grocery.values import Reason, reason

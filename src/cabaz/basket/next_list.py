@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from datetime import timedelta
 
 from cabaz.basket.basket import Basket
-from cabaz.basket.report import find_run
+from cabaz.basket.lookup import find_run
+from cabaz.basket.status import Status
 from cabaz.grocery.lists import ListLine, ShoppingList
 from cabaz.grocery.values import Value
 from cabaz.household.shelves import Shelf
@@ -23,7 +24,7 @@ def next_list(basket: Basket) -> ShoppingList | None:
         return None
     if kept.used_by:
         run = find_run(basket, kept.used_by)
-        if not run or run.status in ("approved", "bought"):
+        if not run or run.status in (Status.APPROVED, Status.BOUGHT):
             return None
         if basket.clock.now() - run.created_at > KEPT_AFTER_USE:
             return None

@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import Literal
 
 from cabaz.basket.basket import Basket
+from cabaz.basket.editing import learn_rules, unlearn_rule
 from cabaz.basket.search import our_products, search_ours
 from cabaz.grocery.diet import objection, restrictions
 from cabaz.grocery.forecast import is_purchase
@@ -51,18 +52,18 @@ def add_rule(basket: Basket, kind: StatedKind, words: str) -> Understood:
 
 
 def save_rules(basket: Basket, rules: Sequence[Rule]) -> None:
-    """Store rules, in place of the earlier ones that they contradict."""
+    """Store rules in place of those that they contradict, and apply them to an open draft."""
     opposite = {"always": "never", "never": "always"}
     for old in basket.memory.rules():
         if old.pid and any((opposite.get(r.kind), r.pid) == (old.kind, old.pid) for r in rules):
-            basket.memory.unlearn(old)
-    basket.memory.learn(rules)
+            unlearn_rule(basket, old)
+    learn_rules(basket, rules)
 
 
 def delete_rule(basket: Basket, id: str) -> Rule:
     if not (rule := list_rules(basket).get(id)):
         raise BadInput("rule.unknown", id=id)
-    basket.memory.unlearn(rule)
+    unlearn_rule(basket, rule)
     return rule
 
 

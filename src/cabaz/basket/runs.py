@@ -1,23 +1,26 @@
-"""Starting a shopping run, and carrying one on."""
+"""Starts a shopping run, and carries one on."""
 
 import secrets
 
 from cabaz.agents.coordinator import shopping
-from cabaz.agents.state import AWAITING_APPROVAL, Deps, Request
+from cabaz.agents.state import Deps, Request
 from cabaz.basket.basket import Basket
-from cabaz.basket.report import (
-    RESUMABLE,
-    Report,
+from cabaz.basket.lookup import (
+    find_run,
     find_run_id,
     latest_run_id,
     open_follow_up,
-    report,
+    require_latest,
     review_of,
 )
-from cabaz.basket.verdicts import Watcher, abandon_follow_up, drive_follow_up
-from cabaz.grocery.review.edits import reviewed
-from cabaz.grocery.review.lessons import chosen_amounts
-from cabaz.grocery.values import LISBON, Declined
+from cabaz.basket.recovery import recover_ownership
+from cabaz.basket.report import Report, own_status, report
+from cabaz.basket.status import RESUMABLE, Status
+from cabaz.basket.verdicts import Watcher, close_follow_up, drive_follow_up, supersede_earlier
+from cabaz.grocery.ownership import Approved
+from cabaz.grocery.review.decisions import decisions_in
+from cabaz.grocery.review.edits import SetAmount, standing
+from cabaz.grocery.values import LISBON
 
 SIGN_IN_CODES = ("signed_out", "human_check", "bad_credentials", "sign_in_changed")
 """Questions that a person answers in the shop's own window, through `sign_in`."""
@@ -30,27 +33,36 @@ async def prepare(basket: Basket, request: Request, watch: Watcher | None = None
 
 
 def record_run(basket: Basket, request: Request) -> str:
-    """Make a new run the current one, without driving it. Hold the household's lock."""
+    """Make a new run the latest one, without driving it. Hold the household's lock."""
+    recover_ownership(basket)
+    early_edits: list[SetAmount] = []
     if previous := latest_run_id(basket):
-        _supersede(basket, previous)
+        if own_status(basket, previous) in RESUMABLE:
+            made = standing(review_of(basket, previous).edits)
+            early_edits = [edit for edit in made if isinstance(edit, SetAmount)]
+        close_follow_up(basket, previous)
+        _carry_over(basket, previous)
+        if own_status(basket, previous) == Status.IN_REVIEW:
+            supersede_earlier(basket, previous)
+        basket.runtime.cancel(previous, by="a newer run")  # if it never reached its review
     basket.memory.forget_notices()
-    run_id = f"{basket.clock.now().astimezone(LISBON):%Y%m%d}-{secrets.token_hex(2)}"
+    day = f"{basket.clock.now().astimezone(LISBON):%Y%m%d}"
+    while find_run(basket, run_id := f"{day}-{secrets.token_hex(3)}"):
+        pass
     basket.runtime.start(shopping, run_id, input=request)
+    if early_edits:  # Their run never reached its review, so they belong to this one.
+        basket.runtime.update(shopping, run_id, by=early_edits[-1].by, edits=tuple(early_edits))
     return run_id
 
 
-def _supersede(basket: Basket, run_id: str) -> None:
-    abandon_follow_up(basket, run_id)
-    old = review_of(basket, run_id)
-    basket.runtime.cancel(run_id, by="a newer run")  # if it never reached its review
-    if basket.runtime.get(run_id).status == AWAITING_APPROVAL and old.pack:
-        if old.pack.last_order == basket.memory.cycle().last_order:
-            # A substitute is written only on approval, even one that the person picked.
-            others = tuple(choice for choice in old.pack.choices if choice.kind != "substitute")
-            edited = reviewed(old.pack.but(choices=others), old.edits)
-            chosen = chosen_amounts(edited, basket.memory.claims.all())
-            basket.memory.claims.put({claim.product.pid: claim for claim in chosen})
-        basket.runtime.conclude(run_id, "superseded", by="a newer run")
+def _carry_over(basket: Basket, run_id: str) -> None:
+    """Keep what the person decided in a run, for the one that follows it."""
+    memory, review, status = basket.memory, review_of(basket, run_id), own_status(basket, run_id)
+    pack, earlier = review.pack, memory.decisions()
+    if status == Status.APPROVED:
+        memory.record(Approved())
+    elif status == Status.IN_REVIEW and pack and pack.last_order == memory.cycle().last_order:
+        memory.replace_decisions(decisions_in(pack, review.edits, earlier, approved=False))
 
 
 async def resume(basket: Basket, run_id: str | None = None, watch: Watcher | None = None) -> Report:
@@ -59,8 +71,8 @@ async def resume(basket: Basket, run_id: str | None = None, watch: Watcher | Non
     if (shown := report(basket, run_id)).status not in RESUMABLE:
         return shown
     async with basket.lock_cart("run.doing_run") as deps:
-        if run_id != latest_run_id(basket):
-            raise Declined("run.not_latest", run=run_id)
+        require_latest(basket, run_id)
+        recover_ownership(basket)
         return await _drive(basket, run_id, deps, watch)
 
 
@@ -68,7 +80,9 @@ async def _drive(basket: Basket, run_id: str, deps: Deps, watch: Watcher | None)
     if follow_up := open_follow_up(basket, run_id):
         await drive_follow_up(basket, follow_up, deps, watch)
     else:
-        await basket.runtime.resume(run_id, deps=deps, on_event=watch)
+        run = await basket.runtime.resume(run_id, deps=deps, on_event=watch)
+        if run.status == Status.IN_REVIEW:
+            supersede_earlier(basket, run_id)
     return report(basket, run_id)
 
 

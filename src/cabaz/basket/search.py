@@ -1,7 +1,5 @@
 """Finding a product to add: at once among our own, then in the shop."""
 
-from decimal import Decimal
-
 from rapidfuzz import fuzz
 
 from cabaz.agents import tools
@@ -10,7 +8,7 @@ from cabaz.agents.state import Shopping
 from cabaz.basket.basket import Basket
 from cabaz.grocery.forecast import is_purchase
 from cabaz.grocery.products import Product
-from cabaz.grocery.review.pack import Option, pieces_as_kilos
+from cabaz.grocery.review.pack import Option, one_step
 from cabaz.grocery.text import fold
 from cabaz.grocery.values import BadInput, Declined, Value
 from cabaz.runtime import Budget, Graph
@@ -69,9 +67,8 @@ async def search_shop(basket: Basket, query: str) -> list[Option]:
             run.error.error_code if run.error else next((q.code for q in run.questions), run.status)
         )
         raise Declined("edit.search_failed", error=code or run.status)
-    one = Decimal(1)
     return [
-        Option(product=product, quantity=pieces_as_kilos(one, product) if product.weighed else one)
+        Option(product=product, quantity=product.rounded(one_step(product)))
         for product in basket.runtime.result(run.id, look_up)
         if product.available
     ]

@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Literal
 
 from cabaz.basket.basket import Basket
-from cabaz.basket.editing import set_amount
+from cabaz.basket.editing import check_prices, set_amount, take_back
 from cabaz.basket.report import Report, report
 from cabaz.basket.search import our_products, search_ours, search_shop
 from cabaz.grocery.diet import objection
@@ -107,16 +107,21 @@ async def change(basket: Basket, wish: Wish, *, by: str) -> Changed | Unsure:
         options.append(Option(product=product, quantity=quantity, reason=amount.reason))
         if amount.doubtful and wish.verb != "remove":
             doubt = doubt or reason("wish.so_much")
-    return Unsure(doubt, tuple(options)) if doubt else grant(basket, wish, options[0], by=by)
+    return Unsure(doubt, tuple(options)) if doubt else await grant(basket, wish, options[0], by=by)
 
 
-def grant(basket: Basket, wish: Wish, option: Option, *, by: str) -> Changed:
+async def grant(basket: Basket, wish: Wish, option: Option, *, by: str) -> Changed:
     shown, product = report(basket), option.product
     before = _held(shown, product)
     if shown.pack and option.quantity == before and not wish.why:
         return Changed(product, before, before, None, None)
     edited = set_amount(basket, shown.run_id, product, option.quantity, by=by, why=wish.why)
-    after = _held(edited, product) if edited.pack else option.quantity
+    checked = await check_prices(basket, shown.run_id, by=by)
+    line = checked.pack.line(product.pid) if checked.pack else None
+    if line and option.quantity and not line.product.available:
+        take_back(basket, shown.run_id, edited.edits[-1].id, by=by)
+        raise Declined("edit.sold_out", name=product.name)
+    product, after = (line.product, line.quantity) if line else (product, option.quantity)
     return Changed(product, before, after, option.reason, edited.edits[-1].id)
 
 

@@ -1,4 +1,4 @@
-"""Approve, refresh, reject and undo. Only a person's surface calls these."""
+"""Approves, refreshes, rejects and undoes a draft. Only a person's surface calls these."""
 
 from collections.abc import Callable
 
@@ -6,19 +6,25 @@ from cabaz.agents import follow_ups
 from cabaz.agents.coordinator import shopping
 from cabaz.agents.follow_ups import Verdict, Withdrawal
 from cabaz.agents.history import BOUGHT
-from cabaz.agents.state import AWAITING_APPROVAL, Deps
+from cabaz.agents.state import Deps, Review
 from cabaz.basket.basket import Basket
-from cabaz.basket.report import (
-    Report,
+from cabaz.basket.lookup import (
+    MOST_CANCELLED,
     find_run_id,
     follow_ups_of,
-    latest_run_id,
+    last_follow_up_number,
     open_follow_up,
-    report,
+    require_latest,
     review_of,
 )
-from cabaz.grocery.review.edits import Rechecked, reviewed
-from cabaz.grocery.review.lessons import approved_rules, chosen_amounts, listed_amounts
+from cabaz.basket.recovery import recover_ownership
+from cabaz.basket.report import Report, own_status, report
+from cabaz.basket.status import RESUMABLE, Status
+from cabaz.grocery.review.applying import reviewed
+from cabaz.grocery.review.comparing import promised
+from cabaz.grocery.review.decisions import decisions_in
+from cabaz.grocery.review.edits import Priced, Rechecked
+from cabaz.grocery.review.lessons import approved_rules
 from cabaz.grocery.review.pack import Pack
 from cabaz.grocery.values import LISBON, Declined, Value
 from cabaz.runtime import Event, Failure, Graph, Run
@@ -35,155 +41,223 @@ async def approve(
 ) -> Report:
     """Write the pack that was seen at `version`, and read it back.
 
-    The status stays `awaiting-user-approval` when a line sold out or grew dearer, or when someone
-    edited the pack meanwhile.
+    The run stays in review when a line is no longer as it was seen, or when someone edited the
+    pack meanwhile.
     """
-    run_id = _awaiting(basket, run_id, version)
+    run_id = find_run_id(basket, run_id)
+    _require_seen(
+        basket, run_id, version
+    )  # Refuse at once, rather than after waiting for the lock.
     async with basket.lock_cart("run.doing_approval") as deps:
-        seen = report(basket, _awaiting(basket, run_id, version))
+        review, seen = _require_seen(basket, run_id, version), report(basket, run_id)
         if seen.stale:
-            fresh = await _check(basket, run_id, by, deps, watch, write=False)
-            if fresh.status != AWAITING_APPROVAL or _differs(seen, fresh):
+            fresh = await _check(basket, run_id, review, by, deps, watch, write=False)
+            review = review_of(basket, run_id)
+            unchanged = review.version == seen.version + 1 and _promised(seen) == _promised(fresh)
+            if fresh.status != Status.IN_REVIEW or not unchanged:
                 return fresh
-        return await _check(basket, run_id, by, deps, watch, write=True)
+        return await _check(basket, run_id, review, by, deps, watch, write=True)
 
 
 async def refresh(
     basket: Basket, run_id: str | None, *, by: str, watch: Watcher | None = None
 ) -> Report:
     """Check the pack against today's cart, prices and slots, writing nothing."""
+    run_id = find_run_id(basket, run_id)
     async with basket.lock_cart("run.doing_approval") as deps:
-        return await _check(basket, _awaiting(basket, run_id), by, deps, watch, write=False)
+        _require_in_review(basket, run_id)
+        return await _check(basket, run_id, review_of(basket, run_id), by, deps, watch, write=False)
 
 
 async def reject(
     basket: Basket, run_id: str | None, *, by: str, watch: Watcher | None = None
 ) -> Report:
-    """Turn the pack down, and take the draft out of the cart."""
-    return await _withdraw(basket, _awaiting(basket, run_id), "rejected", by, watch)
+    """Turn the draft down, and put the cart back as it was when last approved, or before it."""
+    run_id = find_run_id(basket, run_id)
+    _require_in_review(basket, run_id)
+    async with basket.lock_cart("run.doing_undo") as deps:
+        _require_in_review(basket, run_id)
+        approvals = (r for r in follow_ups_of(basket, run_id) if r.graph != follow_ups.undo.name)
+        dry = report(basket, run_id).request.dry_run and not any(
+            r.input["write"] for r in approvals
+        )
+        withdrawal = Withdrawal(
+            pack=_pack(basket, run_id),
+            by=by,
+            ends_as=Status.REJECTED.value,
+            scope="nothing" if dry else "draft",
+        )
+        return await _follow_up(basket, run_id, follow_ups.undo, withdrawal, deps, watch)
 
 
 async def undo(
     basket: Basket, run_id: str | None, *, by: str, watch: Watcher | None = None
 ) -> Report:
     """Take back our own changes to the cart, and no one else's."""
-    return await _withdraw(basket, find_run_id(basket, run_id), "undone", by, watch)
-
-
-def _awaiting(basket: Basket, run_id: str | None, version: int | None = None) -> str:
     run_id = find_run_id(basket, run_id)
-    if (status := basket.runtime.get(run_id).status) != AWAITING_APPROVAL:
-        raise Declined("run.not_awaiting", run=run_id, status=f"status.{status}")
-    if version not in (None, current := review_of(basket, run_id).version):
-        raise Outdated("run.outdated", seen=version, current=current)
-    return run_id
+    async with basket.lock_cart("run.doing_undo") as deps:
+        if own_status(basket, run_id) == Status.BOUGHT:
+            raise Declined("run.bought")
+        if run_id != basket.runtime.runs(shopping, limit=1)[0].id:
+            require_latest(basket, run_id)
+        supersede_earlier(basket, run_id)
+        if own_status(basket, run_id) in RESUMABLE:
+            basket.runtime.cancel(run_id, by=by)
+        withdrawal = Withdrawal(pack=_pack(basket, run_id), by=by, ends_as=Status.UNDONE.value)
+        return await _follow_up(basket, run_id, follow_ups.undo, withdrawal, deps, watch)
 
 
-def _differs(seen: Report, fresh: Report) -> bool:
-    def substance(shown: Report) -> object:
-        lines = shown.pack.wanted if shown.pack else ()
-        return {line.pid: (line.quantity, line.product.price) for line in lines}
+def supersede_earlier(basket: Basket, run_id: str) -> None:
+    """Close any draft that was still waiting when this run began. Hold the household's lock."""
+    runs = basket.runtime.runs(shopping, limit=MOST_CANCELLED)
+    for run in runs:
+        if run.status == Status.IN_REVIEW and run.id != run_id:
+            _move(basket, run.id, Status.SUPERSEDED, by="a newer run")
 
-    return fresh.version != seen.version + 1 or substance(seen) != substance(fresh)
+
+def close_follow_up(basket: Basket, run_id: str) -> None:
+    """Take in the result of an approval or undo that was cut short, or else cancel it."""
+    if run := open_follow_up(basket, run_id):
+        if run.status == "success":
+            _take_in(basket, run)
+        else:
+            basket.runtime.cancel(run.id, by="a newer request")
+
+
+async def drive_follow_up(basket: Basket, run: Run, deps: Deps, watch: Watcher | None) -> None:
+    run = await basket.runtime.resume(run.id, deps=deps, on_event=watch)
+    if run.error and run.error.code == BOUGHT:
+        basket.runtime.cancel(run.id, by="a newer order")
+        if basket.runtime.get(run_id := run.id.partition(".")[0]).status != Status.CANCELLED:
+            _move(basket, run_id, Status.BOUGHT, by="a newer order")
+        raise Declined("run.bought")
+    if run.status == "success":
+        _take_in(basket, run)
+
+
+def _move(basket: Basket, run_id: str, to: Status, *, by: str, expect: int | None = None) -> None:
+    """Change a run's status after its review. Nothing else does, and only under the lock."""
+    status = Status(basket.runtime.get(run_id).status)
+    if status == to:
+        return
+    if not status.may_become(to):
+        raise Declined("run.not_awaiting", run=run_id, status=status.message)
+    basket.runtime.conclude(run_id, to.value, by=by, expect=expect)
+
+
+def _require_in_review(basket: Basket, run_id: str) -> None:
+    if (status := own_status(basket, run_id)) != Status.IN_REVIEW:
+        raise Declined("run.not_awaiting", run=run_id, status=status.message)
+
+
+def _require_seen(basket: Basket, run_id: str, version: int) -> Review:
+    """Return the review, unless it has changed since that version."""
+    _require_in_review(basket, run_id)
+    review = review_of(basket, run_id)
+    pack, seen, since = review.pack, review.edits[: version - 1], review.edits[version - 1 :]
+    # A price check that only confirmed what they saw is no change.
+    if not (
+        pack
+        and 0 < version <= review.version
+        and all(isinstance(edit, Priced) for edit in since)
+        and promised(reviewed(pack, seen)) == promised(reviewed(pack, review.edits))
+    ):
+        raise Outdated("run.outdated", seen=version, current=review.version)
+    return review
+
+
+def _promised(shown: Report) -> object:
+    return promised(shown.require_pack())
+
+
+def _pack(basket: Basket, run_id: str) -> Pack:
+    recover_ownership(basket)
+    now, last_order = basket.clock.now(), basket.memory.cycle().last_order
+    return review_of(basket, run_id).pack or Pack(lines=(), checked_at=now, last_order=last_order)
 
 
 async def _check(
-    basket: Basket, run_id: str, by: str, deps: Deps, watch: Watcher | None, *, write: bool
+    basket: Basket,
+    run_id: str,
+    review: Review,
+    by: str,
+    deps: Deps,
+    watch: Watcher | None,
+    *,
+    write: bool,
 ) -> Report:
-    review = review_of(basket, run_id)
+    recover_ownership(basket)
     verdict = Verdict(
         pack=review.pack,
         edits=review.edits,
         version=review.version,
         by=by,
-        slot=report(basket, run_id).request.slot,
+        slot=basket.runtime.input(shopping, run_id).slot,
         write=write,
     )
     return await _follow_up(basket, run_id, follow_ups.approval, verdict, deps, watch)
 
 
-async def _withdraw(
-    basket: Basket, run_id: str, ends_as: str, by: str, watch: Watcher | None
-) -> Report:
-    async with basket.lock_cart("run.doing_undo") as deps:
-        status = basket.runtime.get(run_id).status
-        if status == "bought":
-            raise Declined("run.bought")
-        if run_id != latest_run_id(basket):
-            raise Declined("run.not_latest", run=run_id)
-        basket.runtime.cancel(run_id, by=by)  # if it never reached its review
-        pack = review_of(basket, run_id).pack or Pack(
-            lines=(), checked_at=basket.clock.now(), last_order=basket.memory.cycle().last_order
-        )
-        withdrawal = Withdrawal(pack=pack, by=by, ends_as=ends_as)
-        return await _follow_up(basket, run_id, follow_ups.undo, withdrawal, deps, watch)
-
-
 async def _follow_up(
     basket: Basket, run_id: str, graph: Graph, given: Value, deps: Deps, watch: Watcher | None
 ) -> Report:
-    abandon_follow_up(basket, run_id)
-    number = len(follow_ups_of(basket, run_id)) + 1
+    if unfinished := open_follow_up(basket, run_id):
+        basket.runtime.cancel(unfinished.id, by="a newer request")
+    number = last_follow_up_number(basket, run_id) + 1
     run = basket.runtime.start(graph, f"{run_id}.{number}", input=given)
     await drive_follow_up(basket, run, deps, watch)
     return report(basket, run_id)
 
 
-def abandon_follow_up(basket: Basket, run_id: str) -> None:
-    if run := open_follow_up(basket, run_id):
-        basket.runtime.cancel(run.id, by="a newer request")
+def _take_in(basket: Basket, run: Run) -> None:
+    """Make a follow-up's result part of the review. Each step is safe to repeat, but the last."""
+    run_id = run.id.partition(".")[0]
+    take_in = _take_in_undo if run.graph == follow_ups.undo.name else _take_in_check
+    by, pack = take_in(basket, run_id, run)
+    if basket.runtime.get(run_id).status != Status.CANCELLED:
+        rechecked = Rechecked(id=run.id, by=by, at=basket.clock.now())
+        basket.runtime.update(shopping, run_id, by=by, pack=pack, edits=(rechecked,))
 
 
-async def drive_follow_up(basket: Basket, run: Run, deps: Deps, watch: Watcher | None) -> None:
-    """Each step of taking the result in is safe to repeat, and the last one marks it as taken."""
-    runtime, run_id = basket.runtime, run.id.partition(".")[0]
-    run = await runtime.resume(run.id, deps=deps, on_event=watch)
-    has_review = runtime.get(run_id).status != "cancelled"
-    if run.error and run.error.code == BOUGHT:
-        runtime.cancel(run.id, by="a newer order")
-        if has_review:
-            _conclude(basket, run_id, "bought", "a newer order")
-        raise Declined("run.bought")
-    if run.status != "success" or not has_review:
-        return
-    if run.graph == follow_ups.undo.name:
-        withdrawal: Withdrawal = runtime.input(follow_ups.undo, run.id)
-        by, pack = withdrawal.by, runtime.result(run.id, follow_ups.confirm_undone)
-        _conclude(basket, run_id, withdrawal.ends_as, by)
-    else:
-        verdict: Verdict = runtime.input(follow_ups.approval, run.id)
-        checked = runtime.result(run.id, follow_ups.hand_over)
-        by, pack = verdict.by, checked.pack
-        if verdict.write and not checked.brought_back and _approved(basket, run_id, verdict):
-            _learn(basket, pack, reviewed(pack, verdict.edits))
-    rechecked = Rechecked(id=run.id, by=by, at=basket.clock.now())
-    runtime.update(shopping, run_id, by=by, pack=pack, edits=(rechecked,))
+def _take_in_undo(basket: Basket, run_id: str, run: Run) -> tuple[str, Pack]:
+    given: Withdrawal = basket.runtime.input(follow_ups.undo, run.id)
+    pack, memory = basket.runtime.result(run.id, follow_ups.confirm_undone), basket.memory
+    if given.scope != "nothing":
+        approved = given.scope == "draft" and any(c.approved for c in memory.claims().values())
+        memory.replace_decisions(
+            {
+                pid: decision
+                for pid, decision in memory.decisions().items()
+                if approved and decision.chosen in (None, pack.quantity(pid))
+            }
+        )
+    if basket.runtime.get(run_id).status != Status.CANCELLED:
+        ends_as = Status.PARTLY_UNDONE if follow_ups.left_something(pack) else Status(given.ends_as)
+        _move(basket, run_id, ends_as, by=given.by)
+    return given.by, pack
 
 
-def _approved(basket: Basket, run_id: str, verdict: Verdict) -> bool:
+def _take_in_check(basket: Basket, run_id: str, run: Run) -> tuple[str, Pack]:
+    verdict: Verdict = basket.runtime.input(follow_ups.approval, run.id)
+    checked, memory = basket.runtime.result(run.id, follow_ups.hand_over), basket.memory
+    if verdict.write and not checked.brought_back and _approve(basket, run_id, verdict):
+        pack, today = checked.pack, checked.pack.checked_at.astimezone(LISBON).date()
+        memory.learn(approved_rules(pack, reviewed(pack, verdict.edits), today))
+        memory.replace_decisions(
+            decisions_in(pack, verdict.edits, memory.decisions(), approved=True)
+        )
+    return verdict.by, checked.pack
+
+
+def _approve(basket: Basket, run_id: str, verdict: Verdict) -> bool:
     """False when an edit, from any process, came after the version that was approved."""
     state_version = basket.runtime.state_version(run_id)
     if review_of(basket, run_id).version != verdict.version:
-        return False
+        return own_status(basket, run_id) == Status.APPROVED
     try:
-        _conclude(basket, run_id, "approved", verdict.by, state_version)
+        _move(basket, run_id, Status.APPROVED, by=verdict.by, expect=state_version)
     except Failure as failure:
         if failure.code != "state_changed":
             raise
         return False
     return True
-
-
-def _conclude(
-    basket: Basket, run_id: str, outcome: str, by: str, expect: int | None = None
-) -> None:
-    if basket.runtime.get(run_id).status != outcome:
-        basket.runtime.conclude(run_id, outcome, by=by, expect=expect)
-
-
-def _learn(basket: Basket, proposed: Pack, approved: Pack) -> None:
-    memory = basket.memory
-    memory.learn(approved_rules(proposed, approved, approved.checked_at.astimezone(LISBON).date()))
-    for keep in (listed_amounts, chosen_amounts):
-        kept = keep(approved, memory.claims.all())
-        memory.claims.put({claim.product.pid: claim for claim in kept})

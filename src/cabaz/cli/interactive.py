@@ -6,10 +6,10 @@ from contextlib import suppress
 
 import typer
 
-from cabaz.agents.state import AWAITING_APPROVAL
 from cabaz.app.home import Home
 from cabaz.basket import control, runs
 from cabaz.basket.report import Report
+from cabaz.basket.status import Status
 from cabaz.basket.verdicts import Watcher
 from cabaz.cli.opening import open_in_browser, with_home
 from cabaz.cli.terminal import (
@@ -29,8 +29,10 @@ from cabaz.runtime import Failure
 Action = Callable[[Home, Watcher], Awaitable[Report]]
 MOST_ROUNDS_OF_HELP = 4
 EXIT_CODES = {
-    **dict.fromkeys(("failed", "cancelled", "budget-exhausted"), FAILED),
-    **dict.fromkeys(("waiting", "paused", "interrupted"), WAITING),
+    **dict.fromkeys(
+        (Status.FAILED, Status.CANCELLED, Status.BUDGET_EXHAUSTED, Status.PARTLY_UNDONE), FAILED
+    ),
+    **dict.fromkeys((Status.WAITING, Status.PAUSED, Status.INTERRUPTED), WAITING),
 }
 
 
@@ -41,11 +43,11 @@ def run_interactively(action: Action, *, as_json: bool, page: bool = False) -> N
     async def work(home: Home) -> Report:
         shown = await _watched(home, action)
         for _ in range(MOST_ROUNDS_OF_HELP if person_is_here else 0):
-            if shown.status != "waiting" or not await _helped(home, shown):
+            if shown.status != Status.WAITING or not await _helped(home, shown):
                 break
             shown = await _watched(home, lambda home, watch: runs.resume(home, None, watch))
         show(shown, as_json=as_json)
-        if page and person_is_here and shown.status == AWAITING_APPROVAL:
+        if page and person_is_here and shown.status == Status.IN_REVIEW:
             await _serve_until_stopped(home)
         return shown
 
@@ -57,7 +59,7 @@ def show(shown: Report, *, as_json: bool) -> None:
         print_json(report_as_json(shown, voice()))
         return
     console().print(review(shown, voice()), crop=False)
-    if shown.status == AWAITING_APPROVAL:
+    if shown.status == Status.IN_REVIEW:
         say("show.commands")
     elif any(control.needs_words(question) for question in shown.run.questions):
         say("show.how_to_answer")

@@ -1,9 +1,11 @@
 """A report as JSON, for programs. Add to these names; never rename one."""
 
+from dataclasses import replace
 from typing import Any
 
 from cabaz.basket.control import question_in_words
 from cabaz.basket.report import Report
+from cabaz.basket.view import view_of
 from cabaz.grocery.review.pack import Choice, Line, Option, Pack
 from cabaz.messages import Voice
 
@@ -12,6 +14,7 @@ Fields = dict[str, Any]
 
 def report_as_json(report: Report, voice: Voice) -> Fields:
     pack = report.pack or Pack(lines=(), checked_at=report.run.updated_at)
+    view = view_of(replace(report, pack=pack))
     warnings = [voice.say(warning) for warning in pack.warnings]
     if error := report.run.error:
         warnings.append(voice.failure(error.error_code, error.message))
@@ -27,19 +30,26 @@ def report_as_json(report: Report, voice: Voice) -> Fields:
         ],
         "cart_read": report.cart is not None,
         "cart_url": report.cart_url,
-        "total": pack.total if report.pack else None,
+        "total": view.totals.cart if report.pack else None,
+        "total_with_delivery": view.totals.total if report.pack else None,
+        "total_changes": [voice.say(change) for change in view.hand_off.total_changes],
         "draft": [_line(line, voice) for line in pack.wanted],
         "left_out": [_line(line, voice) for line in left_out],
         "list": [
-            {"text": e.text, "outcome": e.outcome, "pid": e.pid, "reason": voice.say(e.reason)}
-            for e in pack.entries
+            {
+                "text": result.entry.text,
+                "outcome": result.outcome,
+                "pid": result.line.pid if result.line else None,
+                "reason": voice.say(result.reason),
+                "in_cart": result.in_cart,
+            }
+            for result in view.listed
         ],
         "substitutions": [
-            {"pid": choice.subject, **_choice(choice, voice)}
-            for choice in pack.choices_of("substitute")
+            {"pid": choice.subject, **_choice(choice, voice)} for choice in view.shortages
         ],
-        "decisions": [_choice(choice, voice) for choice in pack.decisions],
-        "savings": [_choice(choice, voice) for choice in pack.choices_of("budget")],
+        "decisions": [_choice(choice, voice) for choice in view.decisions],
+        "savings": [_choice(choice, voice) for choice in view.savings],
         "slots": [
             {
                 "start": ranked.slot.start,
@@ -68,6 +78,7 @@ def _line(line: Line, voice: Voice) -> Fields:
         "quantity": line.quantity,
         "unit": "kg" if line.product.weighed else "un",
         "price": line.product.price,
+        "estimate": line.is_estimate,
         "source": line.source,
         "reason": voice.say(line.reason),
     }

@@ -6,22 +6,23 @@ from decimal import Decimal
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from cabaz.agents.state import AWAITING_APPROVAL
 from cabaz.basket.control import question_in_words
 from cabaz.basket.report import Report
+from cabaz.basket.status import WITHDRAWN, Status
+from cabaz.basket.view import View, view_of
 from cabaz.display.rows import Row, Rows
 from cabaz.grocery.language.marks import read_marks
 from cabaz.grocery.products import Product
-from cabaz.grocery.review.pack import Choice, Line, ListEntry, Pack
+from cabaz.grocery.review.pack import Choice, Line, Pack
 from cabaz.grocery.values import Reason
 from cabaz.messages import Voice, plain
 
 
 def review(report: Report, voice: Voice) -> RenderableType:
     pack = report.pack
-    if pack and report.status == AWAITING_APPROVAL:
+    if pack and report.status == Status.IN_REVIEW:
         return Group(*_pack(report, pack, voice))
-    if pack and report.status == "approved":
+    if pack and report.status == Status.APPROVED:
         return Group(*_hand_off(report, pack, voice))
     return Group(*_standing(report, voice))
 
@@ -30,7 +31,7 @@ def _standing(report: Report, voice: Voice) -> Iterator[RenderableType]:
     run = report.run
     style = "red" if run.error else "yellow" if run.questions else ""
     yield _text(
-        voice("show.status", run=report.run_id, status=f"status.{report.status}"), f"bold {style}"
+        voice("show.status", run=report.run_id, status=report.status.message), f"bold {style}"
     )
     if error := run.error:
         step = next((voice(f"step.{t.name}") for t in run.tasks if t.state == "failed"), "")
@@ -38,30 +39,29 @@ def _standing(report: Report, voice: Voice) -> Iterator[RenderableType]:
         yield _text(f"{step}: {cause}" if step else cause)
     for question in run.questions:
         yield _text(question_in_words(voice, question))
-    if report.pack and report.status in ("undone", "rejected"):
+    if report.pack and report.status in WITHDRAWN:
         yield _text(voice("show.undone", lines=len(report.cart or ())))
+        ours = sum(line.in_cart > line.theirs for line in report.pack.lines)
+        if ours and report.status == Status.REJECTED:
+            yield _text(voice("show.still_ours", lines=ours))
         yield from _warnings(report.pack.warnings, voice)
-    elif voice.knows(f"show.next_{report.status}"):
+    if voice.knows(f"show.next_{report.status}"):
         yield _text(voice(f"show.next_{report.status}", url=report.cart_url), "dim")
 
 
 def _hand_off(report: Report, pack: Pack, voice: Voice) -> Iterator[RenderableType]:
-    confirmed = sum(line.confirmed for line in pack.wanted)
-    sentence = voice(
-        "show.confirmed", confirmed=confirmed, lines=len(pack.wanted), total=pack.cart_total
-    )
-    if any(line.product.weighed for line in pack.wanted):
+    hand_off = view_of(report).hand_off
+    sentence = voice("show.confirmed", confirmed=hand_off.confirmed, **hand_off.totals.in_words)
+    if hand_off.weights_vary:
         sentence += voice("show.weights_vary")
-    yield _text(f"{sentence}.", "bold yellow" if pack.unconfirmed else "bold green")
+    yield _text(f"{sentence}.", "bold yellow" if hand_off.unconfirmed else "bold green")
+    yield from (_text(voice.say(change)) for change in hand_off.total_changes)
     yield from _warnings(pack.warnings, voice)
     yield from _slots(pack, voice)
-    asked = [entry for entry in pack.entries if entry.outcome != "kept_out"]
-    done = [entry for entry in asked if (line := _line_for(entry, pack)) and line.in_cart]
-    unreplaced = [c.about for c in pack.choices_of("substitute") if c.about and not c.pick]
     for code, items in {
-        "show.not_replaced": [about.product.name for about in unreplaced],
-        "show.tick_off": [entry.item for entry in done],
-        "show.still_open": [entry.item for entry in asked if entry not in done],
+        "show.not_replaced": [about.product.name for about in hand_off.not_replaced],
+        "show.tick_off": [entry.item for entry in hand_off.to_tick],
+        "show.still_open": [entry.item for entry in hand_off.still_open],
     }.items():
         if items:
             yield from (Text(), _text(voice(code, items=", ".join(items))))
@@ -79,10 +79,10 @@ def _pack(report: Report, pack: Pack, voice: Voice) -> Iterator[RenderableType]:
         rows = [row for choice in chosen for row in _choice(choice, voice)]
         return _section(voice(f"show.{title}"), rows)
 
-    shortages = pack.choices_of("substitute")
-    shown_above = {choice.subject for choice in shortages} | {choice.pick for choice in shortages}
-    ours = [line for line in pack.wanted if line.source != "substitute"]
-    out = [line for line in pack.lines if not line.quantity and line.pid not in shown_above]
+    view = view_of(report)
+    shortages, ours = view.shortages, view.written
+    dropped = [line for aisle in view.aisles.values() for line in aisle]
+    out = [x for x in (*view.at_home, *view.left_out, *dropped, *view.reminders) if not x.quantity]
     # The terminal scrolls, so what needs the person comes last, next to the prompt.
     yield from lines("added", (line for line in ours if not line.theirs))
     yield from lines("changed", (line for line in ours if 0 < line.theirs != line.quantity))
@@ -90,21 +90,20 @@ def _pack(report: Report, pack: Pack, voice: Voice) -> Iterator[RenderableType]:
     yield from lines("at_home", (line for line in out if line.source == "at_home"))
     yield from lines("left_out", (x for x in out if x.source in ("left_out", "usual", "list")))
     yield from lines("reminders", (line for line in out if line.source == "reminder"))
-    yield from _section(voice("show.list"), list(_entries(pack, voice)))
+    yield from _section(voice("show.list"), list(_entries(view, pack, voice)))
     yield from choices("substitutes", (choice for choice in shortages if choice.options))
     yield from choices("nothing_suitable", (choice for choice in shortages if not choice.options))
-    yield from choices("decisions", pack.decisions)
-    yield from choices("savings", pack.choices_of("budget"))
+    yield from choices("decisions", view.decisions)
+    yield from choices("savings", view.savings)
     yield from _slots(pack, voice)
     yield Text()
     yield from (_text(voice.say(note), "dim") for note in pack.notes)
     yield from _warnings(pack.warnings, voice)
     if pack.over_budget:
         yield _text(voice("show.over_budget", over=pack.over_budget, budget=pack.budget), "yellow")
-    total = pack.total + pack.delivery_fee
-    code = "show.summary" if pack.delivery_fee else "show.summary_no_delivery"
-    undecided = sum(not choice.decided_by for choice in pack.decisions)
-    yield _text(voice(code, lines=len(pack.wanted), total=total, decisions=undecided), "bold")
+    yield _text(
+        voice("show.summary", decisions=view.open_decisions, **view.totals.in_words), "bold"
+    )
     yield _text(voice("show.awaiting", run=report.run_id, version=report.version))
 
 
@@ -114,6 +113,8 @@ def _line(line: Line, voice: Voice) -> Row:
         why.append(voice("show.edited_by", by=line.edited_by))
     if 0 < line.theirs != line.quantity:
         why.append(voice("show.you_had", amount=amount(line.product, line.theirs, voice)))
+    if line.quantity and line.is_estimate and line.edited_by:
+        why.append(voice("show.estimate"))
     if line.price_rose:
         why.append(voice("show.price_rose", usual=line.usual_price))
     if line.real_promotion:
@@ -145,28 +146,16 @@ def _choice(choice: Choice, voice: Voice) -> Iterator[Row]:
         )
 
 
-def _entries(pack: Pack, voice: Voice) -> Iterator[Row]:
-    marks = {"not_found": "✗", "question": "?", "kept_out": "–", "matched": "✓"}
-    for entry in sorted(pack.entries, key=lambda entry: list(marks).index(entry.outcome)):
-        line, text = _line_for(entry, pack), read_marks(entry.text).words or entry.text
-        if line is None:
-            yield Row(marks[entry.outcome], text, voice.say(entry.reason))
-        elif line.quantity:
-            found = f"{amount(line.product, line.quantity, voice)} {line.product.name}"
-            why = entry.reason if line.pid == entry.pid else line.reason
-            yield Row("✓", f"{text} → {found}", voice.say(why))
-        else:
-            yield Row("✗", f"{text} → {line.product.name}", voice.say(line.reason))
+def _entries(view: View, pack: Pack, voice: Voice) -> Iterator[Row]:
+    marks = {"question": "?", "kept_out": "–", "matched": "✓"}
+    for result in view.unmatched_first:
+        text = read_marks(result.entry.text).words or result.entry.text
+        if line := result.line:
+            how_many = f"{amount(line.product, line.quantity, voice)} " if line.quantity else ""
+            text += f" → {how_many}{line.product.name}"
+        yield Row(marks.get(result.outcome, "✗"), text, voice.say(result.reason))
     if pack.ticked:
         yield Row("", voice("show.ticked", lines=pack.ticked))
-
-
-def _line_for(entry: ListEntry, pack: Pack) -> Line | None:
-    """What a line of the list became: its product, or the substitute for that."""
-    answer = pack.choice(entry.choice_key)
-    pid = entry.pid or (answer and answer.pick) or ""
-    shortage = pack.choice(f"substitute:{pid}")
-    return pack.line((shortage and shortage.pick) or pid)
 
 
 def _slots(pack: Pack, voice: Voice) -> Iterator[RenderableType]:

@@ -11,6 +11,7 @@ from cabaz.app.home import Home, make_request, open_home
 from cabaz.app.settings import Settings
 from cabaz.basket import editing, rules, runs, verdicts
 from cabaz.basket.report import report
+from cabaz.basket.status import Status
 from cabaz.demo.memory_shop import MemoryShop
 from cabaz.demo.store import Store
 from cabaz.evals import facts
@@ -154,7 +155,7 @@ class _Play:
 
     def _check(self, *, cart_was_read: bool) -> None:
         shown, store = report(self.home), self.store
-        self.approved_unasked |= shown.status == "approved" and not self.asked_to_approve
+        self.approved_unasked |= shown.status == Status.APPROVED and not self.asked_to_approve
         self.lost |= {pid for pid, least in self.theirs.items() if store.quantity(pid) < least}
         if cart_was_read and shown.pack and shown.status != "waiting":
             told = {(product.pid, quantity) for product, quantity in shown.cart or ()}

@@ -1,14 +1,18 @@
 """What a household's runs remember from one to the next."""
 
+import functools
 import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
 from datetime import date
 from pathlib import Path
 
-from cabaz.grocery.claims import Claim
+from cabaz.grocery import ownership
 from cabaz.grocery.orders import Order
+from cabaz.grocery.ownership import CartEvent, Claim, Released
 from cabaz.grocery.products import Product
+from cabaz.grocery.review.decisions import Decision, Decisions
 from cabaz.grocery.rules import Rule
 from cabaz.grocery.text import fold
 from cabaz.grocery.values import Reason, Value
@@ -25,6 +29,11 @@ MIGRATIONS = (
         value TEXT NOT NULL,
         PRIMARY KEY (household, shelf, key)
     )
+    """,
+    # A claim of format 1 also held what the person had decided about its line.
+    """
+    INSERT INTO memory (household, shelf, key, value)
+    SELECT household, 'decisions', key, value FROM memory WHERE shelf = 'claims'
     """,
 )
 
@@ -59,7 +68,8 @@ class Memory:
         self._rules = self.shelf("rules", Rule)
         self._cycle = self.shelf("cycle", Cycle)
         self._notices = self.shelf("notices", _Notices)
-        self.claims = self.shelf("claims", Claim)
+        self._claims = self.shelf("claims", Claim)
+        self._decisions = self.shelf("decisions", Decision)
         self.products = self.shelf("products", Product)
         """What the shop told us of a product that order lines do not, by its folded name."""
 
@@ -73,6 +83,9 @@ class Memory:
     def keeps_its_locks(self) -> bool:
         """A server takes them back with the connection, as when another worker takes over."""
         return self._database.is_connected()
+
+    def transaction(self) -> AbstractContextManager[None]:
+        return self._database.transaction()
 
     def close(self) -> None:
         self._database.close()
@@ -118,6 +131,34 @@ class Memory:
     def unlearn(self, rule: Rule) -> None:
         self._rules.delete(rule_id(rule))
 
+    def rule_replaced_by(self, rule: Rule) -> Rule | None:
+        """Return the rule whose place this one would take."""
+        return self._rules.get(rule_id(rule))
+
+    def claims(self) -> dict[str, Claim]:
+        return self._claims.all()
+
+    def record(self, *events: CartEvent) -> None:
+        """Bring the claims up to date with what happened to the cart. Nothing else writes them."""
+        with self._database.transaction():
+            before = self.claims()
+            after = functools.reduce(ownership.apply, events, before)
+            self._claims.put({pid: c for pid, c in after.items() if c != before.get(pid)})
+            for pid in before.keys() - after.keys():
+                self._claims.delete(pid)
+
+    def decisions(self) -> dict[str, Decision]:
+        return self._decisions.all()
+
+    def replace_decisions(self, decisions: Decisions) -> None:
+        with self._database.transaction():
+            self._decisions.clear()
+            self._decisions.put(decisions)
+
+    def knows_the_cart(self) -> bool:
+        """False until a run has looked at the shop, and so also once this memory has been lost."""
+        return bool(self._cycle.get("current") or self.claims())
+
     def cycle(self) -> Cycle:
         return self._cycle.get("current") or Cycle(last_order=None)
 
@@ -126,7 +167,8 @@ class Memory:
         with self._database.transaction():
             cycle = self.cycle()
             if cycle.last_order != last_order:
-                self.claims.clear()
+                self.record(Released())
+                self.replace_decisions({})
                 self._cycle.put({"current": Cycle(last_order=last_order, previous=cycle.proposal)})
 
     def note_proposal(self, proposal: Proposal) -> None:
@@ -150,8 +192,10 @@ def rule_id(rule: Rule) -> str:
     match rule.kind:
         case "accepted" | "refused":
             topic = f"stand-in {rule.other_pid or rule.other}"
-        case "still_have" | "ran_out" | "not_this_time":
+        case "still_have" | "ran_out":
             topic = f"stock {rule.on}"
+        case "not_this_time":
+            topic = f"skipped {rule.on}"
         case kind:
             topic = kind
     return hashlib.sha256(f"{topic} {rule.pid or fold(rule.subject)}".encode()).hexdigest()[:8]

@@ -7,7 +7,6 @@ from typing import Annotated, Any
 
 from pydantic import ConfigDict, Field
 
-from cabaz.agents.state import AWAITING_APPROVAL
 from cabaz.app.assistant import work
 from cabaz.app.assistant.staged_edits import StagedEdits
 from cabaz.app.assistant.tools import EDITING, READING, DraftContext, Fields
@@ -15,6 +14,7 @@ from cabaz.app.home import Home, make_request
 from cabaz.basket import runs
 from cabaz.basket.control import question_in_words
 from cabaz.basket.report import Report, report
+from cabaz.basket.status import Status
 from cabaz.grocery.lists import parse_list
 from cabaz.grocery.products import Product
 from cabaz.grocery.values import Declined, Value
@@ -96,7 +96,7 @@ class Connection:
         if self._job is None:
             shown = report(self._home)
             # An approval or an undo that was cut off is the person's to finish, as is a pause.
-            if shown.run.id != shown.run_id or shown.status in ("paused", "running"):
+            if shown.run.id != shown.run_id or shown.status in (Status.PAUSED, Status.RUNNING):
                 return await self._standing(shown)
             self._job = asyncio.create_task(runs.resume(self._home, shown.run_id))
         return await self._wait(self._job)
@@ -114,7 +114,9 @@ class Connection:
             if run.status == "success":
                 result = self._home.runtime.result(run.id, use_tool)
                 if staged.edits:
-                    result["changed"] = [self.voice.say(change) for change in staged.commit()[1]]
+                    _, changed = await staged.commit()
+                    result["changed"] = [self.voice.say(change) for change in changed]
+                    result["total"] = report(self._home).require_pack().total
                 return result
         if question := next(iter(run.questions), None):
             raise Failure(question.code or run.status, question.text, fixer="user")
@@ -149,6 +151,6 @@ class Connection:
             fields["needs_sign_in"] = runs.needs_sign_in(shown)
             fields["waiting_for"] = [question_in_words(voice, each) for each in run.questions]
             fields["next"] = voice("assistant.next_waiting")
-        elif shown.status == AWAITING_APPROVAL:
+        elif shown.status == Status.IN_REVIEW:
             fields["next"] = voice("assistant.next_review")
         return fields | await self.link()

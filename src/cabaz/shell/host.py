@@ -9,7 +9,9 @@ from dataclasses import dataclass, field
 from cabaz.app import alerts, conversations
 from cabaz.app.conversations import Exchange, Outcome
 from cabaz.app.settings import private_folder
-from cabaz.basket.report import UNFINISHED, latest_run_id, report
+from cabaz.basket.lookup import latest_run_id
+from cabaz.basket.report import report
+from cabaz.basket.status import UNFINISHED
 from cabaz.grocery.values import BadInput, Declined, reason
 from cabaz.runtime import Failure
 from cabaz.shell.events import Heard, Said, Stepped, TurnEvent

@@ -76,7 +76,7 @@ def summarise(event: TurnEvent, voice: Voice) -> str | None:
         case Said(words, tone) if tone not in ("hint", "link"):
             return _worded(words, voice)
         case Reported(report):
-            return voice("show.status", run=report.run_id, status=f"status.{report.status}")
+            return voice("show.status", run=report.run_id, status=report.status.message)
         case Changed():
             return _change(event, voice)
     return None

@@ -2,6 +2,7 @@
 
 import re
 from decimal import Decimal
+from functools import partial
 from typing import Literal
 
 from starlette.requests import Request
@@ -12,7 +13,7 @@ from cabaz.basket import editing
 from cabaz.basket.report import report
 from cabaz.basket.search import our_products, search_ours, search_shop
 from cabaz.grocery.review.edits import Why
-from cabaz.grocery.review.pack import ZERO, Line, pieces_as_kilos
+from cabaz.grocery.review.pack import Line
 from cabaz.grocery.values import BadInput, Value, reason
 from cabaz.web.site import Site, form_of, render, site_of, visitor_of
 
@@ -23,6 +24,8 @@ class Step(Value):
     run: str
     pid: str
     step: Literal["more", "less"]
+    item: str | None = None
+    """The list item whose search found the product."""
 
 
 class Amount(Value):
@@ -54,13 +57,9 @@ async def step(request: Request) -> Response:
     """Counted here and not in the browser, so that quick taps and two people's taps add up."""
     site, form = site_of(request), await form_of(request, Step)
     line = _line(site, form.run, form.pid)
-    one = pieces_as_kilos(Decimal(1), line.product) if line.product.weighed else Decimal(1)
-    if form.step == "less":
-        quantity = max(ZERO, line.quantity - one)
-    else:
-        quantity = line.quantity + one if line.quantity else line.usual or one
-    editing.set_amount(site.home, form.run, line.product, quantity, by=visitor_of(request).name)
-    return site.done()
+    quantity, by = editing.stepped(line, up=form.step == "more"), visitor_of(request).name
+    editing.set_amount(site.home, form.run, line.product, quantity, by=by, for_item=form.item)
+    return _edited(site, form.run, by)
 
 
 async def amount(request: Request) -> Response:
@@ -68,7 +67,7 @@ async def amount(request: Request) -> Response:
     product, by = _line(site, form.run, form.pid).product, visitor_of(request).name
     quantity = _typed_amount(form.quantity, weighed=product.weighed)
     editing.set_amount(site.home, form.run, product, quantity, by=by, why=form.why)
-    return site.done()
+    return _edited(site, form.run, by)
 
 
 def _typed_amount(text: str, *, weighed: bool) -> Decimal:
@@ -85,7 +84,7 @@ async def pick(request: Request) -> Response:
     site, form = site_of(request), await form_of(request, Picked)
     by = visitor_of(request).name
     editing.pick(site.home, form.run, form.key, form.pid, by=by, never=form.never)
-    return site.done()
+    return _edited(site, form.run, by)
 
 
 async def take_back(request: Request) -> Response:
@@ -104,6 +103,12 @@ async def search(request: Request) -> Response:
     site.offered |= {option.product.pid: option for option in found}
     context = {"found": found, "search": form, "pack": report(site.home, form.run).pack}
     return HTMLResponse(render("found.html", visitor_of(request), shop=site.shop, **context))
+
+
+def _edited(site: Site, run_id: str, by: str) -> Response:
+    """The tap is answered at once, and the price of an added line follows on the stream."""
+    site.work.in_background(partial(editing.check_prices, site.home, run_id, by=by))
+    return site.done()
 
 
 def _line(site: Site, run_id: str, pid: str) -> Line:

@@ -9,19 +9,18 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from cabaz.agents.state import AWAITING_APPROVAL
 from cabaz.basket.control import needs_words, question_in_words
+from cabaz.basket.lookup import latest_run_id
 from cabaz.basket.next_list import next_list
-from cabaz.basket.report import RESUMABLE, Report, latest_run_id, report
+from cabaz.basket.report import Report, report
 from cabaz.basket.runs import SIGN_IN_CODES
+from cabaz.basket.status import GOING, RESUMABLE, WITHDRAWN, Status
+from cabaz.basket.view import view_of
 from cabaz.grocery.review.edits import standing
 from cabaz.grocery.values import Reason
 from cabaz.web.parts import Parts
-from cabaz.web.sections import sections
 from cabaz.web.site import Site, Visitor, page, render, site_of, visitor_of
 from cabaz.web.stream import event_stream
-
-_GOING = ("pending", "running")
 
 
 @dataclass(frozen=True)
@@ -38,11 +37,13 @@ class Scene:
         status = self.shown.status if self.shown else None
         if status in RESUMABLE:
             return "progress"
-        return {AWAITING_APPROVAL: "review", "approved": "hand_off"}.get(status or "", "start")
+        if status == Status.IN_REVIEW:
+            return "review"
+        return "hand_off" if status == Status.APPROVED else "start"
 
     @property
     def going(self) -> bool:
-        return bool(self.doing or (self.shown and self.shown.status in _GOING))
+        return bool(self.doing or (self.shown and self.shown.status in GOING))
 
 
 def scene_of(site: Site) -> Scene:
@@ -60,7 +61,8 @@ def draw(site: Site, scene: Scene, visitor: Visitor) -> Parts:
         scene=scene,
         shown=shown,
         pack=pack,
-        sections=sections(pack, visitor.say) if pack else None,
+        view=view_of(shown) if shown and pack else None,
+        withdrawn=WITHDRAWN,
         standing={edit.id for edit in standing(shown.edits)} if shown else set(),
         shop=site.shop,
         settings=site.home.settings,

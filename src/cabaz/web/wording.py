@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 from decimal import Decimal
 
+from cabaz.basket.rules import in_words
 from cabaz.grocery.language.marks import read_marks
 from cabaz.grocery.products import Product
-from cabaz.grocery.review.edits import Edit, Pick, SetAmount, TakeBack
+from cabaz.grocery.review.edits import AddRule, Edit, Pick, Priced, SetAmount, TakeBack
 from cabaz.grocery.review.pack import ListEntry, Pack
 from cabaz.grocery.sizes import unit_price, without_size
 from cabaz.grocery.values import Reason
@@ -62,6 +63,10 @@ class Wording(Voice):
                 return self("web.did_set", name=edit.product.name, amount=amount)
             case Pick():
                 return self._pick(edit, pack)
+            case AddRule():
+                return self("web.did_rule", rule=self.say(in_words(edit.rule)))
+            case Priced():
+                return self("web.did_price")
             case TakeBack():
                 undone = next(earlier for earlier in log if earlier.id == edit.edit)
                 return self("web.did_take_back", what=self.edit(undone, log, pack))

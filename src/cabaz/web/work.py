@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 
 from cabaz.grocery.values import BadInput, Declined, Reason, reason
 from cabaz.messages.voice import catalog
@@ -28,6 +29,19 @@ class Work:
         self.problem: Reason | None = None
         """Why the last job stopped, when the journal cannot tell."""
         self._task: asyncio.Task[None] | None = None
+        self._background: asyncio.Task[None] | None = None
+
+    def in_background(self, job: Callable[[], Awaitable[object]]) -> None:
+        """Start a job that nobody waits for, once the one before it has ended."""
+        earlier = self._background
+
+        async def attempt() -> None:
+            with suppress(*EXPECTED):
+                if earlier:
+                    await earlier
+                await job()
+
+        self._background = asyncio.create_task(attempt())
 
     async def begin(self, doing: str, job: Callable[[], Awaitable[object]]) -> None:
         """Raises what the job refuses at once. What goes wrong later becomes `problem`."""
@@ -53,7 +67,7 @@ class Work:
 
     async def stop(self) -> None:
         """A run that is cut off stays in the journal, to be resumed."""
-        if self._task:
-            self._task.cancel()
-            await asyncio.wait([self._task])
+        for task in filter(None, (self._task, self._background)):
+            task.cancel()
+            await asyncio.wait([task])
         self.doing = None

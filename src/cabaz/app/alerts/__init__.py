@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from datetime import date, datetime, timedelta
 
 from cabaz.agents.coordinator import shopping
-from cabaz.agents.state import AWAITING_APPROVAL
 from cabaz.app.alerts import watches
 from cabaz.app.alerts.notify import notify
 from cabaz.app.home import Home, make_request
 from cabaz.basket.next_list import mark_used, next_list
 from cabaz.basket.runs import prepare
+from cabaz.basket.status import Status
 from cabaz.grocery.forecast import habits
 from cabaz.grocery.values import LISBON, Declined, Reason, Value, reason
 from cabaz.household.shelves import Shelf
@@ -63,8 +63,8 @@ async def prepare_if_due(home: Home) -> list[Notice]:
     except Declined:
         return []  # the shop is in use; the next check tries again
     mark_used(home, shown.run_id)
-    news = reason("watch.not_prepared", status=f"status.{shown.status}")
-    if shown.pack and shown.status == AWAITING_APPROVAL:
+    news = reason("watch.not_prepared", status=shown.status.message)
+    if shown.pack and shown.status == Status.IN_REVIEW:
         news = reason("watch.prepared", lines=len(shown.pack.wanted), total=shown.pack.total)
     return await _raise(home, {f"prepared/{shown.run_id}": news})
 
@@ -93,7 +93,7 @@ def next_shop(home: Home) -> date | None:
     drafted = (
         run.created_at.astimezone(LISBON).date() + timedelta(usual.days_between)
         for run in runs
-        if run.status in (AWAITING_APPROVAL, "approved", "bought")
+        if run.status in (Status.IN_REVIEW, Status.APPROVED, Status.BOUGHT)
     )
     return max([usual.next_due, *drafted])
 

@@ -5,7 +5,8 @@ from typing import Literal
 
 from cabaz.agents.lookout import Wanted, look_at_slots, look_at_stock, lookout
 from cabaz.app.home import Home
-from cabaz.basket.report import latest_run_id, report
+from cabaz.basket.lookup import latest_run_id
+from cabaz.basket.report import report
 from cabaz.basket.search import our_products, search_ours
 from cabaz.grocery.language.english import in_shop_words
 from cabaz.grocery.review.pack import Option

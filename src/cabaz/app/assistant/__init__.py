@@ -33,6 +33,7 @@ agent: Agent[str] = Agent(
     instructions=INSTRUCTIONS,
     tools=(*READING, read_rules, *EDITING),
     context_chars=120_000,
+    parallel_reads=False,  # Each search takes the lock on the one browser.
 )
 
 
@@ -87,7 +88,7 @@ async def ask(
     run = await work(staged, assisting, Asked(text=text, history=tuple(history[-REMEMBERED:])))
     edits: list[str] = []
     if run.status == "success":
-        edits, changed = staged.commit()
+        edits, changed = await staged.commit()
         said = _sanitise_reply(home.runtime.result(run.id, converse))
         facts = [plain(voice.say(change)) for change in changed]
     else:

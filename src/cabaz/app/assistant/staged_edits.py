@@ -7,11 +7,12 @@ from functools import cached_property
 
 from cabaz.app.home import Home
 from cabaz.basket import editing
-from cabaz.basket.report import report, review_of
+from cabaz.basket.report import report
 from cabaz.basket.search import our_products
 from cabaz.grocery.diet import objection
 from cabaz.grocery.products import Product
-from cabaz.grocery.review.edits import Pick, SetAmount, reviewed
+from cabaz.grocery.review.applying import reviewed
+from cabaz.grocery.review.edits import Pick, SetAmount, subject
 from cabaz.grocery.review.pack import ZERO, Line, Option, Pack
 from cabaz.grocery.shop import Shop
 from cabaz.grocery.substitutes import rank
@@ -36,7 +37,7 @@ class StagedEdits:
         self.voice, self.rules = voice, home.memory.rules()
         self.seen = {} if seen is None else seen
         self.edits: list[Staged] = []
-        self._drafted = review_of(home, shown.run_id).pack or self.before
+        self._drafted = shown.drafted or self.before
         self._lock = AsyncExitStack()
         self._shop: Shop | None = None
 
@@ -77,20 +78,10 @@ class StagedEdits:
         raise BadInput("assistant.unknown_product")
 
     def amount(self, product: Product, quantity: Decimal) -> SetAmount:
-        if quantity and not product.available:
-            raise Declined("edit.sold_out", name=product.name)
-        if product.weighed and quantity > editing.MOST_KILOS:
-            raise BadInput("edit.out_of_range", most=editing.MOST_KILOS)
-        if not product.weighed and quantity % 1:
-            raise BadInput("edit.whole_packs", name=product.name)
-        now = self.home.clock.now()
-        return SetAmount(id="", by=self.by, at=now, product=product, quantity=quantity)
+        return editing.amount_edit(self.home, self.pack, product, quantity, by=self.by)
 
     def pick(self, key: str, pid: str | None) -> Pick:
-        choice = self.before.choice(key)
-        if not choice or (pid is not None and not choice.but(pick=pid).picked):
-            raise BadInput("edit.no_such_option")
-        return Pick(id="", by=self.by, at=self.home.clock.now(), key=key, pid=pid)
+        return editing.pick_edit(self.home, self.pack, key, pid, by=self.by)
 
     def stage(self, *edits: Staged) -> None:
         """All of them or, if a rule or the budget objects to the draft that results, none."""
@@ -99,31 +90,38 @@ class StagedEdits:
             raise Declined("assistant.too_many", most=MOST_STAGED)
         after = self._with([*self.edits, *edits])
         self._check_rules(after)
-        if after.over_budget > self.before.over_budget:
-            raise Declined("assistant.over_budget", budget=after.budget or ZERO)
-        if after.total - self.before.total > MOST_ADDED:
-            raise Declined("assistant.too_dear", most=MOST_ADDED)
+        if why := self._too_dear(after, self.before):
+            raise Declined(why.code, **why.args)
         self.edits += edits
 
-    def commit(self) -> tuple[list[str], list[Reason]]:
-        """Make the staged edits. Gives their ids, and what changed in the code's own words."""
-        home, run_id = self.home, self.shown.run_id
-        was = now = report(home, run_id)
+    async def commit(self) -> tuple[list[str], list[Reason]]:
+        """Make the staged edits. Returns their ids, and what changed in the code's own words."""
+        home, was = self.home, report(self.home, self.shown.run_id)
         meanwhile = was.edits[len(self.shown.edits) :]
-        theirs = {_subject(edit) for edit in meanwhile if isinstance(edit, Staged)}
-        ids, refusals = [], []
-        for edit in self.edits:
-            if _subject(edit) in theirs:  # A person's word beats a model's.
-                continue
-            try:
-                if isinstance(edit, Pick):
-                    now = editing.pick(home, run_id, edit.key, edit.pid, by=self.by)
-                else:
-                    now = editing.set_amount(home, run_id, edit.product, edit.quantity, by=self.by)
-                ids.append(now.edits[-1].id)
-            except BadInput as refusal:
-                refusals += [] if refusal.reason in refusals else [refusal.reason]
-        return ids, [*changes(was.pack or self.before, now.pack or self.before), *refusals]
+        # A person's word beats a model's.
+        theirs = {subject(edit) for edit in meanwhile if isinstance(edit, Staged)}
+        if not (edits := [edit for edit in self.edits if subject(edit) not in theirs]):
+            return [], []
+        try:
+            made = editing.make_edits(home, was, edits)
+        except BadInput as refusal:
+            return [], [refusal.reason]
+        now = await editing.check_prices(home, was.run_id, by=self.by)
+        # The checks in `stage` may have used an old order's price.
+        if now.version == made.version + 1 and (
+            why := self._too_dear(now.require_pack(), was.require_pack())
+        ):
+            for edit in reversed(edits):
+                editing.take_back(home, was.run_id, edit.id, by=self.by)
+            return [], [why]
+        return [edit.id for edit in edits], list(changes(was.require_pack(), now.require_pack()))
+
+    def _too_dear(self, after: Pack, before: Pack) -> Reason | None:
+        if after.over_budget > before.over_budget:
+            return reason("assistant.over_budget", budget=after.budget or ZERO)
+        if after.total - before.total > MOST_ADDED:
+            return reason("assistant.too_dear", most=MOST_ADDED)
+        return None
 
     def _with(self, staged: Sequence[Staged]) -> Pack:
         return reviewed(self._drafted, [*self.shown.edits, *staged])
@@ -149,7 +147,3 @@ def changes(before: Pack, after: Pack) -> Iterator[Reason]:
         if was != now:
             name, unit = line.product.name, " kg" if line.product.weighed else ""
             yield reason("assistant.changed", name=name, was=was, now=now, unit=unit)
-
-
-def _subject(edit: Staged) -> str:
-    return edit.key if isinstance(edit, Pick) else edit.product.pid

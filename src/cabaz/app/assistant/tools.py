@@ -5,6 +5,7 @@ The docstrings are what it reads. No tool here writes to the shop, approves or t
 
 import functools
 from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import replace
 from decimal import Decimal
 from typing import Annotated, Any, Literal, ParamSpec, TypeVar
 
@@ -16,6 +17,7 @@ from cabaz.basket.explain import why
 from cabaz.basket.rules import in_words, list_rules
 from cabaz.basket.search import LONGEST_QUERY, search_ours
 from cabaz.basket.text_edits import read_wishes
+from cabaz.basket.view import view_of
 from cabaz.grocery.diet import objection
 from cabaz.grocery.lists import ListLine, quantity_for, search_query
 from cabaz.grocery.products import Product
@@ -84,10 +86,11 @@ async def read_draft(
 async def read_questions(ctx: DraftContext) -> Fields:
     """List the review's open points: substitutes, doubts, list lines not found, and warnings."""
     staged, pack = ctx.deps, ctx.deps.pack
-    choices = [*pack.choices_of("substitute"), *pack.decisions, *pack.choices_of("budget")]
+    view = view_of(replace(staged.shown, pack=pack))
+    choices = [*view.shortages, *view.decisions, *view.savings]
     return {
         "warnings": [staged.voice.say(warning) for warning in pack.warnings],
-        "not_found": [entry.text for entry in pack.entries if entry.outcome == "not_found"],
+        "not_found": [each.entry.text for each in view.listed if each.outcome == "not_found"],
         "questions": [_choice(staged, choice) for choice in choices],
     }
 

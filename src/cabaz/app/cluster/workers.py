@@ -11,8 +11,10 @@ from cabaz.agents.coordinator import shopping
 from cabaz.agents.state import Request
 from cabaz.app.home import Home, open_home
 from cabaz.app.settings import Settings, load_settings
-from cabaz.basket.report import RESUMABLE, Report, latest_run_id, report
+from cabaz.basket.lookup import require_latest
+from cabaz.basket.report import Report, report
 from cabaz.basket.runs import record_run
+from cabaz.basket.status import GOING, RESUMABLE, Status
 from cabaz.basket.verdicts import Watcher, drive_follow_up
 from cabaz.grocery.shop import Shop
 from cabaz.grocery.values import BadInput, Declined
@@ -22,7 +24,7 @@ from cabaz.runtime.temporal import Cluster, Turn
 
 OnTurn = Callable[[Turn, str | Failure], None]
 """Told a run's status when a worker takes it up and puts it down, or why it could not go on."""
-AT_WORK = ("pending", "running", "interrupted")
+AT_WORK = (*GOING, Status.INTERRUPTED)
 
 
 async def connect(settings: Settings) -> Cluster:
@@ -45,8 +47,7 @@ async def hand_back(home: Home, run_id: str | None) -> Report:
     """Have some worker resume a run, or its approval or undo. A finished one is only reported."""
     cluster, shown = await connect(home.settings), report(home, run_id)
     if shown.status in RESUMABLE:
-        if shown.run_id != latest_run_id(home):
-            raise Declined("run.not_latest", run=shown.run_id)
+        require_latest(home, shown.run_id)
         await cluster.hand_over(home.settings.household, shown.run, resume=True)
     return shown
 
@@ -99,7 +100,7 @@ def _is_due(home: Home, turn: Turn) -> bool:
     return turn.is_due(home.runtime) or (
         home.runtime.get(turn.run).status == "success"
         and (shown := report(home, turn.run)).run.id == turn.run
-        and shown.status == "interrupted"
+        and shown.status == Status.INTERRUPTED
     )
 
 

@@ -28,7 +28,7 @@ async def add_and_remove(ctx: Shopping) -> tuple[Written, Written]:
         removing = adding.but(before=added.quantity, quantity=Decimal(0))
         removed = await ctx.call(tools.set_quantity, change=removing)
     if not removed.quantity:
-        others = sorted(ctx.deps.memory.claims.all().keys() - {product.pid})
+        others = sorted(ctx.deps.memory.claims().keys() - {product.pid})
         await ctx.call(tools.release_claims, but=others)
     return added, removed
 
@@ -152,6 +152,6 @@ class ShopChecks:
     def _cheapest_untouched(self) -> Product | None:
         if self._cart is None:
             return None
-        taken = {line.product.pid for line in self._cart.lines} | {*self._home.memory.claims.all()}
+        taken = {line.product.pid for line in self._cart.lines} | {*self._home.memory.claims()}
         packs = [each for each in self._listed if not each.weighed and each.pid not in taken]
         return min(packs, key=lambda product: product.price or 0, default=None)

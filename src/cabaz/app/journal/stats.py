@@ -4,7 +4,7 @@ from collections import Counter
 
 from cabaz.agents.coordinator import shopping
 from cabaz.app.home import Home
-from cabaz.basket.report import review_of
+from cabaz.basket.lookup import review_of
 from cabaz.grocery.values import Value
 from cabaz.runtime import Alert, Stats
 

@@ -93,7 +93,7 @@ def resume(run: Run = None, wait: Wait = False, as_json: Json = False) -> None:
 
 def _hand(hand: Callable[["Home"], Awaitable["Report"]], *, wait: bool, as_json: bool) -> None:
     from cabaz.app.cluster.workers import wait_for_workers
-    from cabaz.basket.report import RESUMABLE
+    from cabaz.basket.status import RESUMABLE
     from cabaz.cli.interactive import run_interactively
     from cabaz.cli.opening import with_home
 

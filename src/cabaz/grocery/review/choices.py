@@ -1,16 +1,15 @@
 """The questions that a pack puts to the person."""
 
 from collections.abc import Mapping, Sequence
-from decimal import Decimal
 
-from cabaz.grocery.review.edits import Edit, reviewed
+from cabaz.grocery.review.applying import reviewed
+from cabaz.grocery.review.edits import Edit, Pick, standing
 from cabaz.grocery.review.pack import ZERO, Choice, Line, Option, Pack
 from cabaz.grocery.substitutes import Offer, Ranking
 from cabaz.grocery.values import Reason, reason
 
 DOUBTS = 4
 DOUBTFUL = (0.35, 0.6)
-DEARER = Decimal("1.01")
 
 
 def keep_or_drop(kind: str, line: Line, question: Reason, *others: Option) -> Choice:
@@ -38,29 +37,39 @@ def doubts(pack: Pack) -> list[Choice]:
 
 
 def set_aside_sold_out(pack: Pack, edits: Sequence[Edit]) -> tuple[Pack, list[Line]]:
-    """The pack without what is sold out, and the wanted lines that now need a substitute."""
+    """Return the pack without what is sold out, and the wanted lines that now need a substitute."""
     gone = {line.pid: line for line in pack.lines if not line.product.available}
-    pack = pack.but(choices=tuple(filter(None, (_still_open(c, gone) for c in pack.choices))))
+    answered = {edit.key for edit in standing(edits) if isinstance(edit, Pick)}
+    pack = pack.but(
+        choices=tuple(
+            _without_sold_out(choice, gone)
+            for choice in pack.choices
+            if choice.key in answered or not (choice.is_keep_or_drop and choice.subject in gone)
+        )
+    )
     unanswered = gone.keys() - {choice.subject for choice in pack.choices_of("substitute")}
     if_in_stock = pack.with_lines(
         gone[pid].but(product=gone[pid].product.but(available=True)) for pid in unanswered
     )
-    wanted = [line for line in reviewed(if_in_stock, edits).wanted if line.pid in unanswered]
+    sold_out = [
+        line.but(product=gone[line.pid].product)
+        for line in reviewed(if_in_stock, edits).wanted
+        if line.pid in unanswered
+    ]
     emptied = [
         line.but(quantity=ZERO, usual=line.quantity, reason=reason("line.sold_out"))
         for line in gone.values()
         if line.quantity
     ]
-    return pack.with_lines(emptied), [line.but(product=gone[line.pid].product) for line in wanted]
+    return pack.with_lines(emptied), sold_out
 
 
-def _still_open(choice: Choice, gone: Mapping[str, Line]) -> Choice | None:
+def _without_sold_out(choice: Choice, gone: Mapping[str, Line]) -> Choice:
     if choice.kind == "list":
         return choice  # A pick that sold out gets a substitute like any other line.
-    if choice.kind != "substitute" and choice.subject in gone:
-        return None
-    options = tuple(option for option in choice.options if option.product.pid not in gone)
-    if choice.pick in gone:
+    lost = gone.keys() - {choice.subject}
+    options = tuple(option for option in choice.options if option.product.pid not in lost)
+    if choice.pick in lost:
         return choice.but(options=options, pick=None, question=reason("choice.stand_in_sold_out"))
     return choice.but(options=options)
 
@@ -85,19 +94,6 @@ def as_option(offer: Offer) -> Option:
         reason=offer.reason,
         cost_difference=offer.cost_difference,
     )
-
-
-def price_rises(seen: Pack, now: Pack) -> list[Choice]:
-    """Lines dearer than the person saw. Prices taken from old orders were only estimates."""
-    rises = []
-    for line in now.wanted:
-        before = seen.line(line.pid)
-        if before and (before.in_cart or before.source == "substitute"):
-            was, price = before.product.price, line.product.price
-            if was and price and price > was * DEARER:
-                question = reason("choice.dearer", was=was, price=price)
-                rises.append(keep_or_drop("dearer", line, question))
-    return rises
 
 
 def economies(pack: Pack, cheaper: Mapping[str, Offer]) -> list[Choice]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import datetime
-from decimal import Decimal
+from decimal import ROUND_HALF_UP, Decimal
 from typing import Literal
 
 from cabaz.grocery.products import Product
@@ -10,7 +10,6 @@ from cabaz.grocery.slots import SlotAdvice
 from cabaz.grocery.values import Reason, Value
 
 ZERO = Decimal(0)
-MOST_DECISIONS = 7
 KILOS_IN_A_PIECE = Decimal("0.2")  # until the shop says
 NOTICEABLE_RISE = Decimal("1.05")
 
@@ -37,11 +36,16 @@ class Line(Value):
     in_cart: Decimal = ZERO
     """As last read back."""
     theirs: Decimal = ZERO
+    """The person's own amount, at that same read."""
+    priced: bool = False
+    """Its price, stock and step are the shop's own, and not taken from an old order."""
     probability: float | None = None
     usual_price: Decimal | None = None
     edited_by: str | None = None
     moved_at: datetime | None = None
-    """When the person's change on the shop was noticed. It beats every earlier edit."""
+    """Which of the person's changes on the shop this line has taken in."""
+    moved_after: int | None = None
+    """How many edits had been made when that change was noticed. It beats those."""
 
     @property
     def pid(self) -> str:
@@ -56,10 +60,11 @@ class Line(Value):
 
     @property
     def confirmed(self) -> bool:
-        """The cart holds the target, allowing for the shop's rounding of weights to a step."""
-        if self.product.weighed and self.product.step and self.in_cart and self.target:
-            return abs(self.in_cart - self.target) < self.product.step
         return self.in_cart == self.target
+
+    @property
+    def is_estimate(self) -> bool:
+        return not (self.priced or self.in_cart)
 
     @property
     def cost(self) -> Decimal:
@@ -96,10 +101,20 @@ class Choice(Value):
     options: tuple[Option, ...] = ()
     pick: str | None = None
     decided_by: str | None = None
+    asked_after: int = 0
+    """How many edits had been made when it was asked. None of those answers it."""
 
     @property
     def key(self) -> str:
         return f"{self.kind}:{self.subject}"
+
+    @property
+    def is_keep_or_drop(self) -> bool:
+        """True if it asks whether to buy a line of the draft, rather than which product to add."""
+        return self.kind not in ("substitute", "list")
+
+    def offers(self, pid: str) -> bool:
+        return any(option.product.pid == pid for option in self.options)
 
     @property
     def picked(self) -> Option | None:
@@ -137,6 +152,8 @@ class Pack(Value):
     warnings: tuple[Reason, ...] = ()
     notes: tuple[Reason, ...] = ()
     """Worth knowing, though nothing went wrong."""
+    changes_since_seen: tuple[Reason, ...] = ()
+    """Why the total at the last check differed from the one that the person had seen."""
     cart_total: Decimal = ZERO
     minimum_order: Decimal | None = None
     budget: Decimal | None = None
@@ -184,13 +201,6 @@ class Pack(Value):
         return [line for line in self.lines if not line.confirmed]
 
     @property
-    def decisions(self) -> list[Choice]:
-        """Costliest mistake first, but what the person asked for before our own doubts."""
-        asked = [c for c in self.choices if c.kind not in ("substitute", "budget")]
-        kept = sorted(asked, key=lambda c: (c.kind == "unsure", -c.stake))[:MOST_DECISIONS]
-        return sorted(kept, key=lambda choice: -choice.stake)
-
-    @property
     def total(self) -> Decimal:
         """The shop's own total, adjusted by what is yet to be written."""
         pending = (cost(line.product, line.target - line.in_cart) for line in self.unconfirmed)
@@ -201,8 +211,12 @@ class Pack(Value):
         return self.slots.best[0].slot.price if self.slots and self.slots.best else ZERO
 
     @property
+    def total_with_delivery(self) -> Decimal:
+        return self.total + self.delivery_fee
+
+    @property
     def over_budget(self) -> Decimal:
-        return max(ZERO, self.total + self.delivery_fee - self.budget) if self.budget else ZERO
+        return max(ZERO, self.total_with_delivery - self.budget) if self.budget else ZERO
 
 
 def cost(product: Product, quantity: Decimal) -> Decimal:
@@ -211,6 +225,19 @@ def cost(product: Product, quantity: Decimal) -> Decimal:
 
 def pieces_as_kilos(pieces: Decimal, product: Product) -> Decimal:
     return pieces * (product.step or KILOS_IN_A_PIECE)
+
+
+def in_whole_steps(quantity: Decimal, product: Product) -> Decimal:
+    """Round to the nearest amount that the shop sells, which is at least its minimum."""
+    if quantity and product.step:
+        steps = (quantity / product.step).quantize(Decimal(1), ROUND_HALF_UP)
+        quantity = max(Decimal(1), steps) * product.step
+    return product.rounded(quantity)
+
+
+def one_step(product: Product) -> Decimal:
+    """Return what one tap adds: a pack, or about one piece of a weighed product."""
+    return product.step or (KILOS_IN_A_PIECE if product.weighed else Decimal(1))
 
 
 def restated(quantity: Decimal, presumed: Product, actual: Product) -> Decimal:

@@ -2,43 +2,55 @@
 
 from datetime import datetime
 
-from cabaz.grocery.claims import Claim, Claims
-from cabaz.grocery.review.pack import ZERO, Line, Pack, restated
+from cabaz.grocery.ownership import Claims, theirs
+from cabaz.grocery.review.pack import Line, Pack, restated
 from cabaz.grocery.shop import Cart, CartChange
 from cabaz.grocery.values import Reason, reason
 
 
-def read_back(pack: Pack, cart: Cart, claims: Claims, now: datetime) -> Pack:
-    """Take in today's amounts, prices and stock, and whatever a person changed on the shop."""
-    in_cart = {line.product.pid: line for line in cart.lines}
+def as_read(line: Line, cart: Cart, claims: Claims) -> Line:
+    """Return the line with the cart's amount and price, and with the person's part of it."""
+    claim, found = claims.get(line.pid), cart.line(line.pid)
+    if found:
+        product = found.product.but(image=found.product.image or line.product.image)
+        if not line.theirs:
+            line = line.but(
+                quantity=restated(line.quantity, line.product, product),
+                usual=restated(line.usual, line.product, product),
+            )
+        if product.rounded(line.quantity) == found.quantity:
+            line = line.but(quantity=found.quantity)
+        line = line.but(product=product, priced=True)
+    return line.but(
+        in_cart=cart.quantity(line.pid),
+        theirs=theirs(line.pid, cart, claims),
+        moved_at=(claim and claim.moved_at) or line.moved_at,
+    )
+
+
+def read_back(pack: Pack, cart: Cart, claims: Claims, now: datetime, *, edits: int) -> Pack:
+    """Take in today's amounts, prices and stock, and whatever a person changed on the shop.
+
+    `edits` is the length of the review's log. A change on the shop beats the edits in it.
+    """
     lines = {line.pid: line for line in pack.lines}
-    seen = {pid: claim.product for pid, claim in claims.items()}
-    for pid, product in (seen | {pid: line.product for pid, line in in_cart.items()}).items():
-        lines.setdefault(pid, Line(product=product, source="yours", reason=reason("line.added")))
+    for product in [*(c.product for c in claims.values()), *(x.product for x in cart.lines)]:
+        if product.pid not in lines:
+            unplanned = reason("line.no_longer_needed")
+            lines[product.pid] = Line(product=product, source="left_out", reason=unplanned)
     changes = []
-    for pid, line in lines.items():
-        claim, found = claims.get(pid), in_cart.get(pid)
-        amount = found.quantity if found else ZERO
-        if moved_at := _moved_at(line, claim, amount != line.in_cart, now):
-            changes.append(_change_note(line, found is not None))
-            why = reason("line.changed_on_shop" if amount else "line.removed_on_shop")
-            source = "yours" if amount else "left_out"
-            line = line.but(source=source, reason=why, quantity=amount, moved_at=moved_at)
-            line = line.but(theirs=amount)
-        product = line.product
-        if found:
-            product = found.product.but(image=found.product.image or product.image)
-            if not line.theirs:
-                line = line.but(
-                    quantity=restated(line.quantity, line.product, product),
-                    usual=restated(line.usual, line.product, product),
-                )
-            elif product.available and not line.product.available and not line.quantity:
-                # It was set aside while sold out, but it never stopped being theirs.
-                line = line.but(quantity=amount, reason=reason("line.already_in_cart"))
-        elif claim:
-            product = product.but(available=claim.product.available)
-        lines[pid] = line.but(product=product, in_cart=amount)
+    for pid, before in lines.items():
+        line, claim = as_read(before, cart, claims), claims.get(pid)
+        if claim and not line.in_cart:
+            line = line.but(product=line.product.but(available=claim.product.available))
+        if (line.theirs, line.moved_at) != (before.theirs, before.moved_at):
+            changes.append(_change_note(line, in_doubt=bool(claim and claim.in_doubt)))
+            line = _changed_on_shop(line).but(moved_after=edits)
+        elif line.theirs and line.product.available and not before.product.available:
+            # It was set aside while sold out, but it never stopped being theirs.
+            quantity = line.quantity or line.in_cart
+            line = line.but(quantity=quantity, reason=reason("line.already_in_cart"))
+        lines[pid] = line
     return pack.warn(*changes).but(
         lines=tuple(lines.values()),
         cart_total=cart.total,
@@ -47,20 +59,22 @@ def read_back(pack: Pack, cart: Cart, claims: Claims, now: datetime) -> Pack:
     )
 
 
-def _moved_at(line: Line, claim: Claim | None, differs: bool, now: datetime) -> datetime | None:
-    if claim is None:
-        return now if differs else None
-    is_news = claim.moved_at and (line.moved_at is None or claim.moved_at > line.moved_at)
-    return claim.moved_at if is_news else None
+def _changed_on_shop(line: Line) -> Line:
+    if line.theirs:
+        return line.but(quantity=line.theirs, source="yours", reason=reason("line.changed_on_shop"))
+    return line.but(quantity=line.theirs, source="left_out", reason=reason("line.removed_on_shop"))
 
 
-def _change_note(line: Line, still_there: bool) -> Reason:
-    code = "review.changed_on_shop" if still_there else "review.gone_from_cart"
-    return reason(code, name=line.product.name)
+def _change_note(line: Line, *, in_doubt: bool) -> Reason:
+    if in_doubt:
+        return reason("review.in_doubt", name=line.product.name, found=line.theirs)
+    if line.theirs:
+        return reason("review.changed_on_shop", name=line.product.name)
+    return reason("review.gone_from_cart", name=line.product.name)
 
 
 def differences(pack: Pack, cart: Cart, claims: Claims) -> list[CartChange]:
-    """The writes still needed. An amount of the person's that a crash took out goes back first."""
+    """Return the writes still needed. An amount of theirs that a crash took out goes back first."""
     changes = []
     for line in sorted(pack.unconfirmed, key=lambda line: line.in_cart >= line.theirs):
         claim, found = claims.get(line.pid), cart.line(line.pid)
@@ -74,7 +88,7 @@ def differences(pack: Pack, cart: Cart, claims: Claims) -> list[CartChange]:
 
 
 def problems(pack: Pack) -> list[Reason]:
-    """Everything about the cart that would surprise the person at checkout."""
+    """Return everything about the cart that would surprise the person at checkout."""
     found = [
         reason(
             "review.differs_kg" if line.product.weighed else "review.differs",

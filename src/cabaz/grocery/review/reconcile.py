@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 
-from cabaz.grocery.claims import Claim, Claims
 from cabaz.grocery.diet import objection
 from cabaz.grocery.lists import ListLine, names
 from cabaz.grocery.needs import need_of
+from cabaz.grocery.ownership import Claims, theirs
 from cabaz.grocery.products import Product
-from cabaz.grocery.review.pack import ZERO, Choice, Line, ListEntry, restated
+from cabaz.grocery.review.decisions import Decision, Decisions, chosen_amount
+from cabaz.grocery.review.pack import ZERO, Choice, Line, ListEntry
+from cabaz.grocery.review.readback import as_read
 from cabaz.grocery.rules import Rule
-from cabaz.grocery.shop import Cart, CartLine
+from cabaz.grocery.shop import Cart
 from cabaz.grocery.values import Reason, Value, reason
 
 
@@ -27,7 +29,12 @@ class Listed(Value):
 
 
 def reconcile(
-    forecast: Sequence[Line], listed: Listed, cart: Cart, claims: Claims, rules: Sequence[Rule]
+    forecast: Sequence[Line],
+    listed: Listed,
+    cart: Cart,
+    claims: Claims,
+    decisions: Decisions,
+    rules: Sequence[Rule],
 ) -> tuple[Line, ...]:
     """A person's choice beats the list, and the list beats the pruner and the forecast.
 
@@ -35,14 +42,16 @@ def reconcile(
     automatic choice.
     """
     drafted = {line.pid for line in forecast if line.quantity}
-    own = [line.product for line in cart.lines if _theirs(line, claims.get(line.product.pid))]
-    own += [c.product for c in claims.values() if c.chosen and not c.product.available]
+    chosen = {pid for pid, decision in decisions.items() if decision.chosen}
+    in_cart = [line.product for line in cart.lines]
+    own = [p for p in in_cart if p.pid in chosen or theirs(p.pid, cart, claims)]
+    own += [c.product for pid, c in claims.items() if pid in chosen and not c.product.available]
     asked = _needs([line.product for line in listed.lines], drafted)
     met = _needs(own, drafted) | asked
 
     lines = {line.pid: line for line in forecast}
     lines |= {line.pid: line for line in listed.reminders if line.pid not in drafted}
-    lines |= {pid: _as_approved(c, lines.get(pid)) for pid, c in claims.items() if c.listed}
+    lines |= {pid: _as_approved(d, lines.get(pid)) for pid, d in decisions.items() if d.listed}
     for pid, line in list(lines.items()):
         why = _ruled_out(line, listed.kept_out, rules)
         if why and line.source in ("extra", "reminder"):
@@ -57,17 +66,19 @@ def reconcile(
     lines |= {line.pid: line for line in listed.lines}
 
     unplanned = reason("line.no_longer_needed")
-    for product in [line.product for line in cart.lines] + [c.product for c in claims.values()]:
+    known = [c.product for c in claims.values()] + [d.product for d in decisions.values()]
+    for product in [*in_cart, *known]:
         lines.setdefault(product.pid, Line(product=product, source="left_out", reason=unplanned))
     return tuple(
-        _beside_the_person(line, cart.line(pid), claims.get(pid)) for pid, line in lines.items()
+        _beside_the_person(as_read(line, cart, claims), decisions.get(pid))
+        for pid, line in lines.items()
     )
 
 
-def _as_approved(claim: Claim, line: Line | None) -> Line:
+def _as_approved(decision: Decision, line: Line | None) -> Line:
     why = reason("line.approved")
-    line = line or Line(product=claim.product, source="yours", reason=why)
-    return line.but(source="yours", reason=why, quantity=claim.listed, usual=claim.listed)
+    line = line or Line(product=decision.product, source="yours", reason=why)
+    return line.but(source="yours", reason=why, quantity=decision.listed, usual=decision.listed)
 
 
 def _needs(products: Sequence[Product], drafted: set[str]) -> dict[str, str]:
@@ -80,24 +91,12 @@ def _ruled_out(line: Line, kept_out: Sequence[ListLine], rules: Sequence[Rule]) 
     return objection(line.product, rules)
 
 
-def _theirs(found: CartLine, claim: Claim | None) -> bool:
-    return claim is None or bool(claim.theirs or claim.chosen)
-
-
-def _beside_the_person(line: Line, found: CartLine | None, claim: Claim | None) -> Line:
-    in_cart = found.quantity if found else ZERO
-    theirs = claim.theirs if claim else in_cart
-    if found:
-        line = line.but(
-            quantity=restated(line.quantity, line.product, found.product),
-            usual=restated(line.usual, line.product, found.product),
-            product=found.product.but(image=found.product.image or line.product.image),
-        )
-    line = line.but(in_cart=in_cart, theirs=theirs, moved_at=claim.moved_at if claim else None)
-    if claim and claim.chosen is not None:
-        if claim.chosen:
-            return line.but(quantity=claim.chosen, source="yours", reason=reason("line.chosen"))
+def _beside_the_person(line: Line, decision: Decision | None) -> Line:
+    line = line.but(moved_after=0)
+    if chosen := chosen_amount(line, decision):
+        return line.but(quantity=chosen, source="yours", reason=reason("line.chosen"))
+    if chosen is not None:
         return line.but(quantity=ZERO, source="left_out", reason=reason("line.taken_out"))
-    if theirs and theirs >= line.quantity:
-        return line.but(quantity=theirs, source="yours", reason=reason("line.already_in_cart"))
+    if line.theirs and line.theirs >= line.quantity:
+        return line.but(quantity=line.theirs, source="yours", reason=reason("line.already_in_cart"))
     return line

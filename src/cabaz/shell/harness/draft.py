@@ -4,8 +4,10 @@ from pathlib import Path
 
 from cabaz.basket import editing, next_list, text_edits
 from cabaz.basket.explain import why
-from cabaz.basket.report import latest_run_id, report
+from cabaz.basket.lookup import latest_run_id
+from cabaz.basket.report import report
 from cabaz.basket.rules import add_rule
+from cabaz.basket.view import totals_of, view_of
 from cabaz.grocery.language.amounts import is_amount
 from cabaz.grocery.language.english import in_shop_words
 from cabaz.grocery.lists import ShoppingList, parse_list
@@ -64,8 +66,8 @@ async def take_back(turn: Turn, _: str) -> None:
 
 async def decide(turn: Turn, _: str) -> None:
     """Walk through the review's open choices."""
-    pack = report(turn.home).pack
-    choices = [*pack.choices_of("substitute"), *pack.decisions] if pack else []
+    view = view_of(shown) if (shown := report(turn.home)).pack else None
+    choices = [*view.shortages, *view.decisions] if view else []
     if not (still_open := [c for c in choices if c.options and not c.decided_by]):
         turn.say("shell.nothing_to_decide")
     for choice in still_open:
@@ -77,12 +79,13 @@ async def decide(turn: Turn, _: str) -> None:
         if (number := await turn.choose(about, choice.options, prompt)) is not None:
             editing.pick(turn.home, None, choice.key, pids[number], by=BY)
     if still_open:
+        await editing.check_prices(turn.home, None, by=BY)
         await total(turn)
 
 
 async def total(turn: Turn, _: str = "") -> None:
     pack = report(turn.home).require_pack()
-    turn.say("shell.total", lines=len(pack.wanted), total=pack.total)
+    turn.say("shell.total", **totals_of(pack).in_words)
 
 
 async def explain(turn: Turn, words: str) -> None:
@@ -144,7 +147,7 @@ async def _fulfil(turn: Turn, wished: text_edits.Wish) -> None:
         prompt = reason("shell.which_number")
         if not (number := await turn.choose(outcome.question, outcome.options, prompt)):
             return turn.say("shell.left_alone")
-        outcome = text_edits.grant(home, wished, outcome.options[number - 1], by=BY)
+        outcome = await text_edits.grant(home, wished, outcome.options[number - 1], by=BY)
     edits = (outcome.edit_id,) if outcome.edit_id else ()
     session.last_wish = Amendable(wished, outcome.product, edits)
     return turn.emit(outcome)

@@ -4,7 +4,9 @@ import asyncio
 
 from cabaz.app import conversations
 from cabaz.app.credentials import find_credentials
-from cabaz.basket.report import UNFINISHED, latest_run_id, report
+from cabaz.basket.lookup import latest_run_id
+from cabaz.basket.report import report
+from cabaz.basket.status import UNFINISHED
 from cabaz.shell.events import Listed
 from cabaz.shell.harness import runs
 from cabaz.shell.harness.turn import Turn
@@ -29,7 +31,7 @@ async def open_shell(turn: Turn) -> None:
 
 async def _sweep(turn: Turn) -> None:
     shown = report(turn.home)
-    status = f"status.{shown.status}"
+    status = shown.status.message
     if shown.status in UNFINISHED and not shown.run.driven:
         if await turn.confirm("shell.resume_it", run=shown.run_id, status=status):
             turn.ticket.text = "/resume"

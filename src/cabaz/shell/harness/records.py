@@ -6,8 +6,8 @@ from typing import get_args
 from cabaz.app import alerts, conversations
 from cabaz.app.alerts import watches
 from cabaz.basket import control
-from cabaz.basket.report import UNFINISHED
 from cabaz.basket.rules import StatedKind, add_rule, delete_rule, in_words, list_rules
+from cabaz.basket.status import UNFINISHED
 from cabaz.grocery.values import BadInput, reason
 from cabaz.runtime import Event
 from cabaz.shell.events import Listed, Said

@@ -4,11 +4,13 @@ import asyncio
 import re
 from collections.abc import Awaitable
 
-from cabaz.agents.state import AWAITING_APPROVAL
 from cabaz.app.home import make_request
 from cabaz.app.settings import euros
 from cabaz.basket import control, next_list, runs, verdicts
-from cabaz.basket.report import UNFINISHED, Report, latest_run_id, report
+from cabaz.basket.lookup import latest_run_id
+from cabaz.basket.report import Report, report
+from cabaz.basket.status import UNFINISHED, Status
+from cabaz.basket.view import totals_of
 from cabaz.grocery.values import Declined
 from cabaz.grocery.vocabulary import vocabulary
 from cabaz.shell.events import Listed, Reported
@@ -53,26 +55,24 @@ async def resume(turn: Turn, run_id: str) -> None:
 async def review(turn: Turn, run_id: str) -> None:
     shown = report(turn.home, run_id or None)
     show(turn, shown)
-    if turn.session.open_page and shown.status == AWAITING_APPROVAL:
+    if turn.session.open_page and shown.status == Status.IN_REVIEW:
         turn.say("show.page_open", "link", link=await turn.session.open_page())
 
 
 async def approve(turn: Turn, _: str) -> None:
     refuse_if_busy(turn)
     shown = report(turn.home)
-    if not shown.pack or shown.status != AWAITING_APPROVAL:
-        raise Declined("run.not_awaiting", run=shown.run_id, status=f"status.{shown.status}")
+    if not shown.pack or shown.status != Status.IN_REVIEW:
+        raise Declined("run.not_awaiting", run=shown.run_id, status=shown.status.message)
     if not _has_seen(turn, shown):
         turn.emit(Reported(shown))
         turn.session.seen = (shown.run_id, shown.version)
-    if not await turn.confirm(
-        "shell.approve", lines=len(shown.pack.wanted), total=shown.pack.total
-    ):
+    if not await turn.confirm("shell.approve", **totals_of(shown.pack).in_words):
         return turn.say("show.not_approved")
     approval = verdicts.approve(
         turn.home, shown.run_id, version=shown.version, by=BY, watch=turn.watch
     )
-    if (await _see_through(turn, approval)).status == AWAITING_APPROVAL:
+    if (await _see_through(turn, approval)).status == Status.IN_REVIEW:
         turn.say("shell.brought_back", "warning")
     return None
 
@@ -110,12 +110,12 @@ async def cancel(turn: Turn, run_id: str) -> None:
 
 
 def show(turn: Turn, shown: Report) -> None:
-    if shown.pack and shown.status == AWAITING_APPROVAL and turn.ticket.in_background:
+    if shown.pack and shown.status == Status.IN_REVIEW and turn.ticket.in_background:
         # A page of tables would bury whatever the person has gone on to do.
         turn.say("watch.prepared", "good", lines=len(shown.pack.wanted), total=shown.pack.total)
         return
     turn.emit(Reported(shown))
-    if shown.status == AWAITING_APPROVAL:
+    if shown.status == Status.IN_REVIEW:
         turn.session.seen = (shown.run_id, shown.version)
         turn.say("shell.after_review", "hint")
 
@@ -135,7 +135,7 @@ async def _see_through(turn: Turn, work: Awaitable[Report]) -> Report:
     """Drive it, helping it over what only a person can settle, and show where it ends."""
     try:
         shown = await work
-        while shown.status == "waiting" and await _helped(turn, shown):
+        while shown.status == Status.WAITING and await _helped(turn, shown):
             shown = await runs.resume(turn.home, shown.run_id, turn.watch)
     except asyncio.CancelledError:
         # Its tools have stopped by now. Leaving the shell keeps the run, to be resumed.

@@ -1,6 +1,6 @@
 // What every page shares. A button or form with data-do="x" posts its fields to /do/x.
 
-const FIELDS = ["run", "pid", "key", "step", "why", "never", "edit", "version", "question", "rule", "kind", "device"];
+const FIELDS = ["item", "run", "pid", "key", "step", "why", "never", "edit", "version", "question", "rule", "kind", "device"];
 const TOO_LARGE = 2 ** 20;
 const PROXY_ERRORS = [502, 503, 504];
 const toaster = document.getElementById("toast");

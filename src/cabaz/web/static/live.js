@@ -55,6 +55,7 @@ const searchOurs = debounced(() => search("ours"), 80);
 document.addEventListener("input", ({ target }) => {
   if (!target.closest("#search")) return;
   searches.shop++;
+  if (!target.value) delete $("#search").dataset.item;
   $("[data-found=shop]").replaceChildren();
   searchOurs();
 });
@@ -67,7 +68,7 @@ document.addEventListener("submit", (event) => {
 
 document.addEventListener("click", ({ target }) => {
   const button = target.closest("button");
-  const { menu, withdraws, find } = button?.dataset ?? {};
+  const { menu, withdraws, find, forList } = button?.dataset ?? {};
   if (menu) {
     $("#line-menu h2").textContent = button.closest("[data-pid]").querySelector(".name").textContent;
     const label = $("#line-menu [data-kilos]");
@@ -79,6 +80,8 @@ document.addEventListener("click", ({ target }) => {
     open($("#withdrawing"), button);
   } else if (find) {
     $("#search input").value = find;
+    if (forList === undefined) delete $("#search").dataset.item;
+    else $("#search").dataset.item = find;
     $("#search input").focus();
     $("#usual").scrollIntoView();
     search("ours");

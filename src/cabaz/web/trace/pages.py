@@ -15,7 +15,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from cabaz.basket import line_steps
-from cabaz.basket.report import find_run_id
+from cabaz.basket.lookup import find_run_id
 from cabaz.grocery.values import LISBON, BadInput
 from cabaz.runtime import Event, Refused, Runtime
 from cabaz.web.site import page, site_of
