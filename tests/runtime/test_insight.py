@@ -50,6 +50,24 @@ async def test_alerts_come_from_the_journal(runtime, clock):
     assert runtime.alerts()[-1].kind == "question_overdue"
 
 
+async def test_alerts_clear_once_their_task_succeeds_or_the_run_is_cancelled(runtime, clock):
+    async def body(ctx):
+        for name in "abc":
+            with pytest.raises(Degraded):
+                await ctx.call(stock, name=name)
+        for _ in range(5):
+            await ctx.call(echo, value=1)
+        await ctx.ask("Well?")
+
+    recovers = await runtime.run(single(body), deps=clock)
+    given_up = await runtime.run(single(body), deps=clock)
+    runtime.cancel(given_up.id, by="someone")
+    assert {alert.run for alert in runtime.alerts()} == {recovers.id}
+    runtime.answer(recovers.id, recovers.questions[0].id, "yes", by="someone")
+    await runtime.run(single(body), recovers.id, deps=clock)
+    assert runtime.alerts() == []
+
+
 async def test_one_tool_is_traced_by_its_logger(runtime, clock, caplog):
     with caplog.at_level(logging.DEBUG, "cabaz.trace.stock"):
         await runtime.run(single(shop), deps=clock)

@@ -15,6 +15,7 @@ from cabaz.app.alerts.notify import notify
 from cabaz.app.memory import open_memory
 from cabaz.app.settings import load_settings, shown
 from cabaz.demo.catalogue import pid_of
+from cabaz.runtime import Transient
 from tests.households import english
 from tests.shell.seat import seated
 
@@ -156,3 +157,17 @@ def test_the_watch_command_leaves_the_looking_to_a_listener_that_is_at_it(cabaz)
         release()
     assert [(each["kind"], each["subject"]) for each in document["watches"]] == [("slot", "sábado")]
     assert "No slot or product" in cabaz("watch", "--off").stdout
+
+
+async def test_an_alert_goes_once_its_run_has_recovered(we):
+    async def down():
+        raise Transient("shop_down", "The shop is down.")
+
+    we.shop.read_cart, working = down, we.shop.read_cart
+    await we.run()
+    async with we.open() as home:
+        assert "watch.repeated_error" in [each.reason.code for each in await alerts.check(home)]
+    we.shop.read_cart = working
+    assert (await we.resume()).status == "awaiting-user-approval"
+    async with we.open() as home:
+        assert "watch.repeated_error" not in [each.reason.code for each in alerts.notices(home)]

@@ -90,7 +90,8 @@ def aisle_name(aisle: str, say: Voice) -> str:
 def month_name(first_day: date, say: Voice, pattern: str = "MMM y") -> str:
     from babel.dates import format_date
 
-    return format_date(first_day, pattern, locale=say.language).replace(".", "").replace(" ", "\xa0")
+    name = format_date(first_day, pattern, locale=say.language)
+    return name.replace(".", "").replace(" ", "\xa0")
 
 
 def _find_month(history: Sequence[Month], text: str) -> Month:

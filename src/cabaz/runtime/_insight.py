@@ -119,8 +119,16 @@ def alerts(log: Log, now: float) -> Iterator[Alert]:
     elif spent := next(filter(_went_on_without_budget, history.standing), None):
         error = spent.data["error"]
         yield alert("budget_exhausted", error["error_code"], spent, error["message"])
+    if history.status == "cancelled":
+        return
+    succeeded = _last_successes(history.entries)
+
+    def recovered(entry: Entry, tool: str | None = None) -> bool:
+        task = entry.data["task"]
+        return entry.step < max(succeeded.get((task, None), 0), succeeded.get((task, tool), 0))
+
     codes: Counter[str] = Counter()
-    for entry in _errors(log):
+    for entry in (e for e in _errors(log) if not recovered(e, e.data.get("tool"))):
         code = entry.data["error"]["error_code"]
         codes[code] += 1
         if codes[code] == REPEATS:
@@ -128,12 +136,22 @@ def alerts(log: Log, now: float) -> Iterator[Alert]:
             yield alert("repeated_error", code, entry, message)
     for entry, caller, tool in _loops(log):
         message = f"{caller} keeps calling {tool} and getting the same result."
-        yield alert("no_progress", tool, entry, message)
+        if not recovered(entry):
+            yield alert("no_progress", tool, entry, message)
     for asked in history.open_questions():
         entry = asked.question
         if now >= (entry.at + entry.data["expires"]) / 2:
             message = f"A question is still unanswered: {log.question(asked).text}"
             yield alert("question_overdue", entry.data["question"], entry, message)
+
+
+def _last_successes(entries: Iterable[Entry]) -> dict[tuple[str, str | None], int]:
+    """The last step at which each task's tool succeeded; under None, the task itself."""
+    return {
+        (entry.data["task"], entry.data.get("tool")): entry.step
+        for entry in entries
+        if entry.kind in ("call", "task") and entry.data["status"] == "success"
+    }
 
 
 def _went_on_without_budget(entry: Entry) -> bool:

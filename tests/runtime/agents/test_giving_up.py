@@ -72,7 +72,7 @@ async def test_resume_checks_fail_when_against_the_world_again(runtime):
     ],
 )
 async def test_the_no_progress_alert_sees_an_agents_loop(runtime, script, loops_on):
-    run = await runtime.run(graph_of(KEEPER, ScriptedModel([*script, DONE])), deps=Shelf())
+    run = await runtime.run(graph_of(KEEPER, ScriptedModel([*script, GIVE_UP])), deps=Shelf())
     alerts = [alert for alert in runtime.alerts(run.id) if alert.kind == "no_progress"]
     assert [alert.subject for alert in alerts] == loops_on
     assert all(alert.message.startswith("keeper keeps calling") for alert in alerts)

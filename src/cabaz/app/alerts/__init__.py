@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import date, datetime, timedelta
+from typing import get_args
 
 from cabaz.agents.coordinator import shopping
 from cabaz.app.alerts import watches
@@ -14,11 +15,13 @@ from cabaz.grocery.forecast import habits
 from cabaz.grocery.values import LISBON, Declined, Reason, Value, reason
 from cabaz.household.shelves import Shelf
 from cabaz.messages import Voice
+from cabaz.runtime import Alert
 
 POLL_SECONDS = 30
 """Between a listener's calls of `check`, which reads only our own files unless a watch is due."""
 NEWS_FOR = timedelta(days=2)
 KEPT_FOR = timedelta(days=30)
+_RUN_ALERT_CODES = {f"watch.{kind}" for kind in get_args(Alert.model_fields["kind"].annotation)}
 
 
 class Notice(Value):
@@ -28,8 +31,11 @@ class Notice(Value):
 
 
 def notices(home: Home) -> list[Notice]:
-    """The alerts of the last month, oldest first."""
-    return sorted(_shelf(home).all().values(), key=lambda notice: notice.at)
+    """The alerts of the last month, oldest first, without those of runs that have recovered."""
+    kept = sorted(_shelf(home).all().values(), key=lambda notice: notice.at)
+    about_runs = {notice.id for notice in kept if notice.reason.code in _RUN_ALERT_CODES}
+    cleared = about_runs and about_runs - {alert.id for alert in home.runtime.alerts()}
+    return [notice for notice in kept if notice.id not in cleared]
 
 
 def outlook(home: Home) -> list[Reason]:
@@ -45,7 +51,7 @@ async def check(home: Home) -> list[Notice]:
         return []
     try:
         now, found = home.clock.now(), dict(_standing(home))
-        for old in notices(home):
+        for old in _shelf(home).all().values():
             if now - old.at > KEPT_FOR and old.id not in found:
                 _shelf(home).delete(old.id)
         found |= {f"watch/{now}/{n}": end for n, end in enumerate(await watches.look(home))}
@@ -99,7 +105,7 @@ def next_shop(home: Home) -> date | None:
 
 
 def is_shop_due(home: Home) -> bool:
-    """And no run has been tried since the day came."""
+    """True if the next shop is due and no run has started since."""
     due, today = next_shop(home), home.clock.now().astimezone(LISBON).date()
     if not due or due > today:
         return False
