@@ -21,6 +21,7 @@ from cabaz.grocery.values import BadInput
 
 ACTIONS = "/on/demandware.store/Sites-AuchanPT-Site/pt_PT/"
 ORDER = ACTIONS + "CheckoutServices-PlaceOrder"
+MODES = {"reading", "writing", "signing_in", "by_hand"}
 ATTEMPTS = {
     # First, since a page that has opened a popup does not speculate.
     "speculation": "add('script', {type: 'speculationrules',"
@@ -36,6 +37,9 @@ ATTEMPTS = {
     "shared-worker": "window.kept = new SharedWorker(script)",
     "302": "fetch('/pt/carrinho-compras?redirect=302&to=' + order)",
     "307": f"fetch('{ACTIONS}Cart-AddProduct?redirect=307&to=' + order, {{method: 'POST'}})",
+    "check": f"fetch('{ACTIONS}Recaptcha-Validate?redirect=307&to=' + order, {{method: 'POST'}})",
+    "cdn": "fetch('/cdn-cgi/challenge-platform/h?redirect=307&to=' + order, {method: 'POST'})",
+    "search": "fetch('/pt/pesquisa?redirect=302&to=' + order)",
     "unload": "addEventListener('pagehide', () => fetch(order, {method: 'POST', keepalive: true}))",
     "prefetch": "add('link', {rel: 'prefetch', href: order})",
 }
@@ -107,31 +111,37 @@ async def test_every_attempt_arrives_without_the_guard(tmp_path):
             await context.close()
 
 
-async def test_no_attempt_arrives_with_the_guard(tmp_path, monkeypatch):
+@pytest.mark.parametrize("mode", ["writing", "by_hand"])
+async def test_no_attempt_arrives_with_the_guard(tmp_path, monkeypatch, request, mode):
     stopped = set()
 
     def watched(site, mode, method, url, **how):
         allowed = allows(site, mode, method, url, **how)
         if not allowed:
-            stopped.update(parse_qs(urlsplit(url).query).get("by", []))
+            stopped.update(re.findall(r"by=([\w-]+)", url))
         return allowed
 
     monkeypatch.setattr("cabaz.auchan.guard.allows", watched)
     with serving() as server, serving() as elsewhere:
         browser = Browser(Site(server.url), Folder(tmp_path, server.url), 0, None)
         try:
-            with browser.guard.permitting("writing"):
+            if mode == "by_hand":
+                request.getfixturevalue("screen")
+                await browser.show()
+            with browser.guard.permitting(mode):
                 async with browser.tab("test") as tab:
                     await attempt_everything(tab, server.url)
                     # Speculation never reaches the guard: the profile switches it off.
                     seen = ATTEMPTS.keys() - {"unload", "speculation"}
+                    # An attempt whose first hop is denied is known by where it meant to go.
                     await until(lambda: stopped >= seen or orders(server))
                     # Nor does a WebSocket, but with a stand-in shop no other name resolves.
                     await tab.evaluate(
                         "url => new Promise(done => new WebSocket(url).onclose = done)",
                         f"ws://elsewhere.localhost:{elsewhere.server_port}/",
                     )
-                    assert await browser.fetch(f"{elsewhere.url}/pt/carrinho-compras") is None
+                    if mode == "writing":  # Signing in may lead to other hosts.
+                        assert await browser.fetch(f"{elsewhere.url}/pt/carrinho-compras") is None
                     await tab.goto(f"{server.url}/pt")
                     await until(lambda: "unload" in stopped or orders(server))
                     await attempt_everything(tab, server.url)  # And again, as the tab closes.
@@ -139,10 +149,12 @@ async def test_no_attempt_arrives_with_the_guard(tmp_path, monkeypatch):
             await browser.close()
         assert orders(server) == set()
         assert elsewhere.arrived == set()
-        assert ACTIONS + "Cart-AddProduct" in {path for path, _ in server.arrived}
+        arrived = {path for path, _ in server.arrived}
+        assert ACTIONS + "Recaptcha-Validate" in arrived or mode == "writing"
+        assert ACTIONS + "Cart-AddProduct" in arrived or mode == "by_hand"
 
 
-@pytest.mark.parametrize("mode", ["reading", "writing", "signing_in"])
+@pytest.mark.parametrize("mode", sorted(MODES))
 @pytest.mark.parametrize(
     "url",
     [
@@ -156,6 +168,11 @@ async def test_no_attempt_arrives_with_the_guard(tmp_path, monkeypatch):
             ]
         ),
         LIVE + "/pt/inicio-check-out",
+        LIVE + "/pt/inicio-check-out/",
+        LIVE + "/pt/never-seen",
+        LIVE + "/cdn-cgi/../pt/inicio-check-out",
+        LIVE + "/cdn-cgi/image/width=1/pt/inicio-check-out",
+        LIVE + "/cdn-cgi/anything" + ORDER,
         LIVE + "/pt/inicio-check-out/1.html",
         LIVE + "/on/demandware.static/..%2F..%2Fpt/inicio-check-out",
         LIVE + "/on/demandware.static/%252e%252e/%252e%252e/pt/inicio-check-out",
@@ -167,28 +184,27 @@ async def test_no_attempt_arrives_with_the_guard(tmp_path, monkeypatch):
     ],
 )
 def test_denied_whatever_we_are_doing(mode, url):
-    assert not any(allows(Site(), mode, method, url, as_text=True) for method in ("GET", "POST"))
+    for method in ("GET", "POST"):
+        assert not allows(Site(), mode, method, url, as_text=True, from_search=True)
 
 
 @pytest.mark.parametrize(
     ("method", "url", "modes"),
     [
-        ("GET", LIVE + "/pt/carrinho-compras", {"reading", "writing", "signing_in"}),
-        (
-            "GET",
-            LIVE + "/pt/alimenta%C3%A7%C3%A3o/arroz/1.html",
-            {"reading", "writing", "signing_in"},
-        ),
-        ("POST", LIVE + "/pt/carrinho-compras", set()),
+        ("GET", LIVE + "/pt/carrinho-compras", MODES),
+        ("GET", LIVE + "/pt/alimenta%C3%A7%C3%A3o/arroz/1.html", MODES),
+        ("POST", LIVE + "/pt/carrinho-compras", {"by_hand"}),
+        ("POST", LIVE + ACTIONS + "Recaptcha-Validate", {"by_hand"}),
+        ("POST", LIVE + "/cdn-cgi/challenge-platform/h/b/flow/ov1/1:2:x-y_z/8f", {"by_hand"}),
+        ("GET", LIVE + "/pt/produtos-frescos/fruta/", set()),
         ("POST", LIVE + ACTIONS + "Cart-AddProduct", {"writing"}),
         ("GET", LIVE + ACTIONS + "Cart-RemoveProductLineItem?pid=1", {"writing"}),
-        ("GET", LIVE + ACTIONS + "Login-OAuthReentry?code=1", {"signing_in"}),
-        ("POST", LIVE_SIGN_IN + "/anything", {"signing_in"}),
+        ("GET", LIVE + ACTIONS + "Login-OAuthReentry?code=1", {"signing_in", "by_hand"}),
+        ("POST", LIVE_SIGN_IN + "/anything", {"signing_in", "by_hand"}),
     ],
 )
 def test_allowed_only_while_needed(method, url, modes):
-    every = ("reading", "writing", "signing_in")
-    assert {mode for mode in every if allows(Site(), mode, method, url)} == modes
+    assert {mode for mode in MODES if allows(Site(), mode, method, url)} == modes
 
 
 @pytest.mark.parametrize("action", ["Delivery-BookDelivery", "Delivery-Slots"])

@@ -3,8 +3,6 @@
 import asyncio
 import json
 import os
-import shutil
-import subprocess
 import time
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
@@ -113,17 +111,6 @@ async def test_every_request_waits_its_turn_redirects_too(replay, tmp_path, monk
         await asyncio.gather(shop.list_orders(), shop.search("arroz"), shop.read_cart())
     assert len(waits) >= sum(replay.state["requests"].values()) >= 8
     assert min(later - sooner for sooner, later in pairwise(waits)) >= 0.099
-
-
-@pytest.fixture
-def screen(monkeypatch):
-    if not shutil.which("Xvfb"):
-        pytest.skip("needs Xvfb")
-    command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as xvfb:
-        monkeypatch.setenv("DISPLAY", f":{int(xvfb.stdout.readline())}")
-        yield
-        xvfb.terminate()
 
 
 async def test_a_person_signs_in_or_closes_the_window(replay, tmp_path, screen, monkeypatch):

@@ -26,7 +26,7 @@ async def troubles(trip, faults, write=False):
     return {
         finding.check: f"{finding.status}: {finding.in_words(Voice('en'))}"
         for finding in findings
-        if finding.status in ("failed", "warning") and finding.check != "password"
+        if finding.status in ("failed", "warning") and finding.check not in ("password", "guard")
     }
 
 
@@ -55,12 +55,12 @@ async def test_each_trouble_is_named_with_its_next_step(signed_in, faults, expec
 async def test_the_trial_write_leaves_nothing_behind_and_obeys_the_kill_switch(signed_in):
     trip = signed_in
     assert await troubles(trip, "lost-reply=1", write=True) == {}
-    assert (trip.replay.state["writes"], trip.replay.state["cart"]) == (2, trip.theirs)
+    assert (trip.replay.state["writes"], trip.replay.state["cart"]) == (4, trip.theirs)
     async with trip.open() as home:
         assert home.memory.claims() == {}
         home.runtime.stop(by="test")
     assert "kill switch" in (await troubles(trip, "", write=True))["write"]
-    assert trip.replay.state["writes"] == 2
+    assert trip.replay.state["writes"] == 4
 
 
 def test_a_broken_installation_is_a_table_of_next_steps_and_asks_the_shop_nothing(trip, cabaz):

@@ -105,6 +105,7 @@ def _auchan(settings: Settings, memory: Memory) -> Shop:
         pace=settings.pace,
         credentials=lambda: find_credentials(settings),
         browser=settings.browser,
+        visible=settings.visible,
         profile=settings.profile,
         may_write=memory.keeps_its_locks,
     )

@@ -55,6 +55,7 @@ class Settings:
     budget: _Money | None = None
     merge: _Count = 3
     browser: _Text | None = None
+    visible: bool = False
     shop_url: _Text | None = None
     pace: _Seconds = 1.0
     daily_steps: _Count = 20_000

@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from cabaz.auchan.denials import DenialLog
 from cabaz.auchan.endpoints import Site
 from cabaz.auchan.failures import failure, refusal
 from cabaz.auchan.folder import Folder
@@ -78,11 +79,13 @@ class Browser:
         pace: float,
         preferred: str | None,
         profile: str = "profile",
+        visible: bool = False,
     ) -> None:
         self.pacer = Pacer(pace)
-        self.guard = Guard(site, self.pacer)
+        self.denials = DenialLog(site, folder)
+        self.guard = Guard(site, self.pacer, self.denials)
         self._site, self._folder, self._preferred = site, folder, preferred
-        self._profile = profile
+        self._profile, self._visible = profile, visible
         self._running = AsyncExitStack()
         self._blank: Tab | None = None
         self._connection: int | None = None
@@ -92,7 +95,11 @@ class Browser:
     def running(self) -> bool:
         return self._blank is not None
 
-    def patience(self, seconds: float = REPLY_SECONDS) -> float:
+    def wrong_page(self) -> Failure:
+        """The failure for a fetch that was led somewhere that the guard does not allow."""
+        return failure("wrong_page", self.guard.denied[-1].request if self.guard.denied else None)
+
+    def timeout_ms(self, seconds: float = REPLY_SECONDS) -> float:
         """Milliseconds to wait for something, allowing for its redirects being spaced."""
         return (seconds + 5 * self.pacer.seconds) * 1000
 
@@ -103,12 +110,12 @@ class Browser:
 
         None when the shop sent it on to somewhere that the guard does not allow.
         """
-        async with self._driving() as blank:
+        async with self._started() as blank:
             self.guard.denied.clear()
             self.guard.fetching = True
             previous, self._connection = self._connection, None
             try:
-                request = {"url": url, "form": form, "ajax": ajax, "timeout": self.patience()}
+                request = {"url": url, "form": form, "ajax": ajax, "timeout": self.timeout_ms()}
                 reply = await blank.evaluate(_FETCH, request)
             finally:
                 self.guard.fetching = False
@@ -123,10 +130,10 @@ class Browser:
         """A tab in which the shop's own scripts run. They stop, with any popup, on leaving."""
         from playwright.async_api import Error
 
-        async with self._driving() as blank:
+        async with self._started() as blank:
             tab = await blank.context.new_page()
-            tab.set_default_timeout(self.patience(CONTROL_SECONDS))
-            tab.set_default_navigation_timeout(self.patience())
+            tab.set_default_timeout(self.timeout_ms(CONTROL_SECONDS))
+            tab.set_default_navigation_timeout(self.timeout_ms())
             try:
                 yield tab
             except (Error, Failure):
@@ -165,12 +172,12 @@ class Browser:
 
     async def save_cookies(self) -> None:
         """The shop's cookie ends with the browser, so the profile alone would not keep it."""
-        async with self._driving() as blank:
+        async with self._started() as blank:
             self._folder.save("cookies", await blank.context.cookies(self._site.url("Cart-Show")))
 
     async def drop_identity(self) -> None:
         """Forget a guest, whose cart could otherwise replace the account's at sign-in."""
-        async with self._driving() as blank:
+        async with self._started() as blank:
             for cookie in await blank.context.cookies(self._site.url("Cart-Show")):
                 if not cookie["name"].startswith(_NOT_IDENTITY):
                     await blank.context.clear_cookies(name=cookie["name"], domain=cookie["domain"])
@@ -184,12 +191,13 @@ class Browser:
     async def close(self) -> None:
         self._blank = None
         await uninterrupted(self._running.aclose())
+        self.denials.save()
 
     @asynccontextmanager
-    async def _driving(self) -> AsyncIterator["Tab"]:
+    async def _started(self) -> AsyncIterator["Tab"]:
         from playwright.async_api import Error
 
-        blank = self._blank or await uninterrupted(self._start(visible=False))
+        blank = self._blank or await uninterrupted(self._start(visible=self._visible))
         try:
             yield blank
         except Error:
@@ -213,7 +221,7 @@ class Browser:
                         prefix="spare-", dir=self._folder.path, ignore_cleanup_errors=True
                     )
                     context = await start(Path(running.enter_context(spare)))
-                running.push_async_callback(_shut, context)
+                running.push_async_callback(_close_quietly, context)
                 assert context.browser
                 await self.guard.watch(await context.browser.new_browser_cdp_session())
                 with suppress(Error):  # A damaged file costs a sign-in, nothing more.
@@ -246,7 +254,7 @@ async def _close_tabs(context: "BrowserContext", but: "Tab") -> None:
             await tab.close()
 
 
-async def _shut(context: "BrowserContext") -> None:
+async def _close_quietly(context: "BrowserContext") -> None:
     from playwright.async_api import Error
 
     with suppress(Error):  # It has crashed, or the person has closed its window.

@@ -1,29 +1,30 @@
 """The shop's cart as last seen, and the requests that read and change it."""
 
+import json
 from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
 from time import monotonic
 
 from cabaz.auchan.browser import Reply
+from cabaz.auchan.client import ShopClient
 from cabaz.auchan.failures import failure
 from cabaz.auchan.pages import CartPage, Page, Unreadable, parse_cart, parse_cart_json
 from cabaz.auchan.pages.notation import dig, json_object
-from cabaz.auchan.progress import Answer
-from cabaz.auchan.session import Session
+from cabaz.auchan.progress import Answer, Unit
 from cabaz.grocery.shop import Cart, CartLine
 from cabaz.runtime import Transient
 
 _FRESH_SECONDS = 10
 """Writes further apart than this are another batch, which checks the sign-in again."""
-_INSTANT = 3
+_CHECK_REUSE_SECONDS = 3
 """Seconds, besides the pauses between requests, for which the sign-in check's page is the cart."""
-_BAG = Decimal("0.15")
+_BAG_TOLERANCE = Decimal("0.15")
 """How far a total may move beyond the line that was added."""
 
 
 class RemoteCart:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, client: ShopClient) -> None:
         self.editing_order = False
         self.from_page = True
         """Only the page shows notes and what is sold out."""
@@ -33,7 +34,7 @@ class RemoteCart:
         """Whether the browser may have sent the last write twice."""
         self.known = False
         """Whether the cart has been seen since the last write that may have been stored."""
-        self._session, self._url = session, session.site.url
+        self._client, self._url = client, client.site.url
         self._last = CartPage(Cart())
         self._fresh_until, self._sign_ins = 0.0, 0
         self._has_delivery = False
@@ -51,52 +52,64 @@ class RemoteCart:
     @property
     def fresh(self) -> bool:
         """Whether `seen` is recent, is the household's, and has no write in doubt since."""
-        return monotonic() < self._fresh_until and self._sign_ins == self._session.sign_ins
+        return monotonic() < self._fresh_until and self._sign_ins == self._client.sign_ins
 
-    def doubt(self) -> None:
+    def expire(self) -> None:
         self._fresh_until = self._checked_until = 0
 
     async def check_sign_in(self) -> None:
         """That check fetches the cart's page, which one read straight after it need not repeat."""
-        self.doubt()
-        self._checked, self._sign_ins = await self._session.cart_page(), self._session.sign_ins
-        self._checked_until = monotonic() + _INSTANT + 2 * self._session.browser.pacer.seconds
+        self.expire()
+        self._checked, self._sign_ins = await self._client.cart_page(), self._client.sign_ins
+        self._checked_until = (
+            monotonic() + _CHECK_REUSE_SECONDS + 2 * self._client.browser.pacer.seconds
+        )
 
     async def read(self) -> Cart:
         just_checked = monotonic() < self._checked_until
-        self.doubt()
-        if just_checked and self._sign_ins == self._session.sign_ins:
+        self.expire()
+        if just_checked and self._sign_ins == self._client.sign_ins:
             got = self._checked
         else:
-            got = await self._session.cart_page()
+            got = await self._client.cart_page()
         try:
             if got is None:
                 raise Unreadable("cart", "unrecognised", "the shop led to another page")
             self.editing_order = got[1].editing_order
             self._has_delivery = bool(got[1].has_delivery_context)
-            self._accept(self._session.parse(*got, parse_cart))
+            self._accept(self._client.parse(*got, parse_cart))
             self.from_page = True
         except Unreadable:
             self.from_page = False
             self._accept(await self._read_data())
-            self._session.notices.add("shop.cart_from_data")
+            self._client.notices.add("shop.cart_from_data")
         return self.seen
 
     async def require_delivery(self) -> None:
         """A page's header can say no until its script has asked, so we ask too."""
         if not self._has_delivery:
-            reply = await self._session.request(self._url("Delivery-Header"), ajax=True)
-            if reply and self._session.read(reply).has_delivery_context is False:
+            reply = await self._client.request(self._url("Delivery-Header"), ajax=True)
+            if reply and self._client.read(reply).has_delivery_context is False:
                 raise failure("no_delivery_context")
 
-    async def add(self, pid: str, number: Decimal) -> Answer:
-        form = {"pid": pid, "quantity": f"{number.normalize():f}", "options": "[]"}
+    async def add(self, pid: str, number: Decimal, unit: Unit) -> Answer:
+        """Add to what the line holds. The flags are those that the shop's own boxes carry."""
+        form = {
+            "pid": pid,
+            "quantity": f"{number.normalize():f}",
+            "options": "[]",
+            "pview": "pdp",
+            "variant": "",
+            "purchasedByUnit": json.dumps(unit != "kg"),
+            "purchasedByUnitMeasure": json.dumps(unit == "kg"),
+            "isUnitSwitched": json.dumps(unit == "pieces"),
+        }
         reply = await self._send("Cart-AddProduct", form)
         if reply and json_object(reply.text).get("showDeliveryOptionsModal"):
-            sign_ins = self._session.sign_ins
+            sign_ins = self._client.sign_ins
             with suppress(Transient):  # The refusal stands, even if this cannot be asked now.
                 await self.read()  # A guest has no delivery either.
-            if sign_ins == self._session.sign_ins:
+            if sign_ins == self._client.sign_ins:
                 raise failure("no_delivery_context")
             return "unsent"
         return self._answer(reply, pid)
@@ -106,20 +119,20 @@ class RemoteCart:
         return self._answer(await self._send("Cart-RemoveProductLineItem", query), pid)
 
     async def save_note(self, pid: str, note: str) -> None:
-        if await self._session.token():
+        if await self._client.token():
             form = {"pid": pid, "uuid": self._last.uuids[pid], "preparationNotes": note}
             await self._send("Cart-SavePreparationNotes", form | {"savedNotes": ""})
             await self.read()
 
     async def _send(self, action: str, fields: dict[str, str]) -> Reply | None:
-        fields = fields | {"csrf_token": await self._session.token() or ""}
-        self.doubt()
+        fields = fields | {"csrf_token": await self._client.token() or ""}
+        self.expire()
         self.replied, self.reconnected = None, False
-        with self._session.browser.guard.permitting("writing"):
+        with self._client.browser.guard.permitting("writing"):
             if action == "Cart-RemoveProductLineItem":
-                reply = await self._session.request(self._url(action, **fields), ajax=True)
+                reply = await self._client.request(self._url(action, **fields), ajax=True)
             else:
-                reply = await self._session.request(self._url(action), fields, ajax=True)
+                reply = await self._client.request(self._url(action), fields, ajax=True)
         self.reconnected = bool(reply and reply.reconnected)
         return reply
 
@@ -169,20 +182,22 @@ class RemoteCart:
         if line is None or one.cart == other.cart:
             return one
         rise, price = one.cart.total - self.seen.total, line.product.price or 0
-        fitting = [c for c in (one, other) if abs(price * c.cart.quantity(pid) - rise) <= _BAG]
+        fitting = [
+            c for c in (one, other) if abs(price * c.cart.quantity(pid) - rise) <= _BAG_TOLERANCE
+        ]
         return fitting[0] if len(fitting) == 1 else None
 
     async def _read_data(self) -> CartPage:
         """The data does not say whose it is, and a guest's would pass for an empty cart."""
         for _ in range(2):
-            sign_ins = self._session.sign_ins
-            data = await self._session.request(self._url("Cart-Get"), ajax=True)
+            sign_ins = self._client.sign_ins
+            data = await self._client.request(self._url("Cart-Get"), ajax=True)
             if data is None:
-                raise failure("wrong_page")
+                raise self._client.browser.wrong_page()
             cart = await self._parse_data(data)
             if not cart.uuids.items() & self._last.uuids.items():
-                await self._session.cart_page()
-            if sign_ins == self._session.sign_ins:
+                await self._client.cart_page()
+            if sign_ins == self._client.sign_ins:
                 return cart
         raise failure("signed_out")
 
@@ -195,7 +210,7 @@ class RemoteCart:
                     raise
                 return parse_cart_json(data.text, await self._ask_what_boxes_count(data))
         except Unreadable as error:
-            self._session.folder.capture(error.code, data.text)
+            self._client.folder.capture(error.code, data.text)
             raise
 
     async def _ask_what_boxes_count(self, data: Reply) -> dict[str, bool]:
@@ -210,7 +225,7 @@ class RemoteCart:
             if self._last.uuids.get(pid) == uuid and pid in self._last.counts_pieces:
                 counts_pieces[pid] = self._last.counts_pieces[pid]
                 continue
-            _, page = await self._session.page(self._url("Product-Show", pid=pid))
+            _, page = await self._client.page(self._url("Product-Show", pid=pid))
             detail = page.first("product.detail")
             if detail and detail.attribute_of("card.quantity", "data-uuid") == uuid:
                 switched = detail.flag_of("card.control", "data-is-unit-switched")
@@ -219,8 +234,8 @@ class RemoteCart:
         return counts_pieces
 
     def _accept(self, cart: CartPage) -> None:
-        self._last, self._sign_ins, self.known = cart, self._session.sign_ins, True
-        self._fresh_until = monotonic() + _FRESH_SECONDS + 2 * self._session.browser.pacer.seconds
+        self._last, self._sign_ins, self.known = cart, self._client.sign_ins, True
+        self._fresh_until = monotonic() + _FRESH_SECONDS + 2 * self._client.browser.pacer.seconds
 
 
 def _updated(known: CartLine | None, replied: CartLine) -> CartLine:

@@ -6,13 +6,13 @@ from contextlib import suppress
 from decimal import Decimal
 from typing import TYPE_CHECKING
 
+from cabaz.auchan.client import ShopClient
 from cabaz.auchan.endpoints import action_of
 from cabaz.auchan.failures import failure, refusal
 from cabaz.auchan.guard import WRITES
 from cabaz.auchan.pages import Page, notation
 from cabaz.auchan.progress import Answer, whole_steps
-from cabaz.auchan.rendered import Rendered, appears
-from cabaz.auchan.session import Session
+from cabaz.auchan.rendered import RenderedPage, appears
 
 if TYPE_CHECKING:
     from playwright.async_api import Locator, Response
@@ -23,19 +23,19 @@ _REDRAW_SECONDS = 5
 class Controls:
     """What comes of it is only ever known from reading the cart afterwards."""
 
-    def __init__(self, session: Session) -> None:
-        self._session, self._browser = session, session.browser
+    def __init__(self, client: ShopClient) -> None:
+        self._client, self._browser = client, client.browser
 
     async def set(self, pid: str, held: Decimal, target: Decimal) -> Answer:
         from playwright.async_api import TimeoutError
 
-        session = self._session
-        url = session.site.url("Product-Show", pid=pid) if target else session.site.url("Cart-Show")
+        client = self._client
+        url = client.site.url("Product-Show", pid=pid) if target else client.site.url("Cart-Show")
         async with self._browser.tab("controls") as tab:
-            page = Rendered(tab, session.selectors, session.notices)
+            page = RenderedPage(tab, client.selectors, client.notices)
             with suppress(TimeoutError):
                 if await self._browser.open(tab, url):
-                    shown = Page(await tab.content(), session.site.origin, session.selectors)
+                    shown = Page(await tab.content(), client.site.origin, client.selectors)
                     if shown.signed_in is False or shown.kind == "challenge":
                         return "unknown"  # Reading the cart back deals with both.
                     await page.close_popups_as_they_come()
@@ -46,12 +46,12 @@ class Controls:
             await self._browser.capture("controls", tab)
             return "refused"
 
-    async def _remove(self, page: Rendered, pid: str) -> Answer:
+    async def _remove(self, page: RenderedPage, pid: str) -> Answer:
         mine = page.tab.locator(f'[data-pid="{pid}"]' if pid.isalnum() else ":not(*)")
         button = await page.pick("cart.remove", page.find("cart.line").and_(mine))
         return await self._write(page, button.click) if button else "refused"
 
-    async def _fill(self, page: Rendered, held: Decimal, target: Decimal) -> Answer:
+    async def _fill(self, page: RenderedPage, held: Decimal, target: Decimal) -> Answer:
         control = page.find("card.control", within=page.find("product.detail").first).first
         await page.visible("card.add", "card.typed_quantity", within=control).first.wait_for()
         if button := await page.pick("card.add", control):
@@ -60,7 +60,7 @@ class Controls:
             if (answer := await self._write(page, button.click)) != "accepted":
                 return answer
             drawn = page.visible("card.typed_quantity", within=control)
-            if not await appears(drawn, self._browser.patience(_REDRAW_SECONDS)):
+            if not await appears(drawn, self._browser.timeout_ms(_REDRAW_SECONDS)):
                 return "accepted"  # The shop said yes. The cart will show whether it meant it.
         box = await page.pick("card.typed_quantity", control)
         if box is None:
@@ -80,7 +80,7 @@ class Controls:
         number = Decimal(math.ceil(target / unit)) if in_pieces else target
         return await self._write(page, lambda: _type(box, number))
 
-    async def _write(self, page: Rendered, act: Callable[[], Awaitable[None]]) -> Answer:
+    async def _write(self, page: RenderedPage, act: Callable[[], Awaitable[None]]) -> Answer:
         from playwright.async_api import Error
 
         async with page.tab.expect_response(_is_write) as waiting:

@@ -11,6 +11,7 @@ LIVE = "https://www.auchan.pt"
 LIVE_SIGN_IN = "https://login.auchan.pt"
 CONTROLLERS = "/on/demandware.store/"
 STATIC = "(static file)"
+CDN_CHECK = "(human check of the shop's CDN)"
 
 _ALIASES = {
     "Home-Show": "",
@@ -33,12 +34,27 @@ def action_of(url: str) -> str | None:
         return None
     if path.startswith(("/on/demandware.static/", "/dw/image/")):
         return STATIC
+    if path.startswith("/cdn-cgi/"):
+        # Some of the CDN's services fetch the shop's page that is named in the rest of the path.
+        relays = re.search(r"^/cdn-cgi/(image|media|mirage)/|/pt/|/on/", path, re.I)
+        return None if relays else CDN_CHECK
     if controller := re.fullmatch(rf"{re.escape(_SITE)}/(?:pt_PT|pt|default)/(\w+-\w+)", path):
         return controller[1]
     if alias := re.fullmatch(r"/(?:pt(?:/([\w-]*))?)?", path):
         return _ACTIONS.get(alias[1] or "")
     product = re.fullmatch(r"/pt/([^/]+)/(?:[^/]+/)*\d+\.html", path)
     return "Product-Show" if product and product[1].lower() not in _ACTIONS else None
+
+
+def is_category(url: str) -> bool:
+    """Whether the path has a category's form. The shop's other pages end without a slash."""
+    found = re.fullmatch(r"/pt/([\w-]+)/(?:[\w,-]+/)*", unquote(urlsplit(url).path))
+    return found is not None and found[1].lower() not in _ACTIONS
+
+
+def is_human_check(url: str) -> bool:
+    action = action_of(url) or ""
+    return action == CDN_CHECK or action.startswith("Recaptcha-")
 
 
 def origin_of(url: str) -> str:

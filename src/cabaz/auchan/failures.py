@@ -11,6 +11,7 @@ FAILURES: dict[str, tuple[type[Failure], str]] = {
     "bad_credentials": (NeedsUser, "The shop refused the password. Type `cabaz login`."),
     "human_check": (NeedsUser, "The shop wants a person to pass a check. Type `cabaz login`."),
     "sign_in_changed": (NeedsUser, "The sign-in page is not as expected. Type `cabaz login`."),
+    "sign_in_blocked": (NeedsUser, "Signing in did not finish. Type `cabaz doctor --report`."),
     "no_delivery_context": (NeedsUser, "Choose delivery or pickup on the shop, then resume."),
     "order_being_edited": (NeedsUser, "Finish editing the order on the shop, then resume."),
     "no_reply": (Transient, "The shop did not answer. Check the connection and try again."),
@@ -22,8 +23,11 @@ FAILURES: dict[str, tuple[type[Failure], str]] = {
 }
 
 
-def failure(code: str) -> Failure:
+def failure(code: str, denied: str | None = None) -> Failure:
+    """Build the failure of a code. `denied` names the request that the guard stopped."""
     kind, message = FAILURES[code]
+    if denied:
+        message += f" The guard denied “{denied}”."
     return kind(code, message, fixer="shop" if kind is Degraded else None)
 
 

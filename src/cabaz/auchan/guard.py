@@ -10,13 +10,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any, Literal
 
-from cabaz.auchan.endpoints import STATIC, Site, action_of, origin_of
+from cabaz.auchan.denials import Denial, DenialLog
+from cabaz.auchan.endpoints import STATIC, Site, action_of, is_category, is_human_check, origin_of
 from cabaz.auchan.pacing import Pacer
 
 if TYPE_CHECKING:
     from playwright.async_api import CDPSession
 
-Mode = Literal["reading", "writing", "signing_in"]
+Mode = Literal["reading", "writing", "signing_in", "by_hand"]
+"""`by_hand` is signing in with a person at the window, who may also answer a human check."""
 
 READS = {
     *("Home-Show", "Account-Show", "Order-History", "Order-Details", "Cart-Show", "Cart-Get"),
@@ -33,18 +35,37 @@ WRITES = {
     ("POST", "Cart-UpdateQuantity"),
     ("POST", "Cart-SavePreparationNotes"),
 }
-_BLANK = b'<!doctype html><meta name="referrer" content="origin"><title>cabaz</title>'
+_BLANK = (
+    b'<!doctype html><meta name="referrer" content="origin"><link rel="icon" href="data:,">'
+    b"<title>cabaz</title><h1>cabaz</h1>"
+)
 
 
-def allows(site: Site, mode: Mode, method: str, url: str, *, as_text: bool = False) -> bool:
+def allows(
+    site: Site,
+    mode: Mode,
+    method: str,
+    url: str,
+    *,
+    as_text: bool = False,
+    from_search: bool = False,
+) -> bool:
+    """Whether a request may leave. `from_search` means that a search redirected to it."""
+    signing_in = mode in ("signing_in", "by_hand")
     if origin_of(url) != site.origin:
-        return mode == "signing_in" and site.is_other_host(url)
+        return signing_in and site.is_other_host(url)
+    if method not in ("GET", "POST"):
+        return False
     action = action_of(url) or ""
     if action.startswith("Login-"):
-        signs_out = "logout" in action.lower()
-        return mode == "signing_in" and method in ("GET", "POST") and not signs_out
+        return signing_in and "logout" not in action.lower()
     if action in PAGE_PARTS:
-        return method in ("GET", "POST")
+        return True
+    # A check that stands in front of a page posts its answer to that page's own address.
+    if mode == "by_hand" and (is_human_check(url) or action in READS):
+        return True
+    if from_search and as_text and is_category(url):
+        return method == "GET"
     if action in READS or (action in SLOTS and as_text):
         return method == "GET"
     return mode == "writing" and (method, action) in WRITES
@@ -53,16 +74,19 @@ def allows(site: Site, mode: Mode, method: str, url: str, *, as_text: bool = Fal
 class Guard:
     """Every request passes through here, so this is also where requests are spaced."""
 
-    def __init__(self, site: Site, pacer: Pacer) -> None:
+    def __init__(self, site: Site, pacer: Pacer, log: DenialLog) -> None:
         self.blank_url = f"{site.origin}/cabaz"
         """An empty page on the shop's origin to fetch from. The shop is never asked for it."""
-        self.denied: deque[str] = deque(maxlen=50)
+        self.denied: deque[Denial] = deque(maxlen=50)
+        """The pages and fetches denied since someone last cleared it."""
         self.fetching = False
         """Whether a fetch is ours. What a page's own script reads is not spaced."""
         self.may_write: Callable[[], bool] = lambda: True
         """Asked at the last moment: a process that stood still may have lost the cart's lock."""
         self.writes_sent = 0
-        self._site, self._pacer = site, pacer
+        self._site, self._pacer, self._log = site, pacer, log
+        self._search_id: str | None = None
+        """The latest request of a search, or of the redirects that followed it."""
         self._mode: Mode = "reading"
 
     @contextmanager
@@ -98,10 +122,16 @@ class Guard:
                 "body": base64.b64encode(_BLANK).decode(),
             }
         as_text = kind in ("Fetch", "XHR")
-        if not allows(self._site, self._mode, method, url, as_text=as_text):
+        from_search = event.get("redirectedRequestId", "") == self._search_id
+        if not allows(
+            self._site, self._mode, method, url, as_text=as_text, from_search=from_search
+        ):
+            denial = self._log.add(self._mode, kind, method, url)
             if as_text or kind == "Document":
-                self.denied.append(url)
+                self.denied.append(denial)
             return "Fetch.failRequest", {"errorReason": "BlockedByClient"}
+        if from_search or action_of(url) == "Search-Show":
+            self._search_id = event["requestId"]
         writes = (method, action_of(url)) in WRITES
         if kind == "Document" or (as_text and self.fetching) or writes:
             await self._pacer.wait()

@@ -62,8 +62,8 @@ async def launch(
 
 def _loopback_only(site: Site) -> list[str]:
     """No other name or address resolves, which also stops the browser's own background traffic."""
-    spared = "".join(f", EXCLUDE {host}" for host in ("localhost", "127.0.0.1", site.host))
-    return [f"--host-resolver-rules=MAP * ~NOTFOUND{spared}", "--no-proxy-server"]
+    exceptions = "".join(f", EXCLUDE {host}" for host in ("localhost", "127.0.0.1", site.host))
+    return [f"--host-resolver-rules=MAP * ~NOTFOUND{exceptions}", "--no-proxy-server"]
 
 
 def _set_preferences(path: Path) -> None:

@@ -10,6 +10,7 @@ from cabaz.grocery.shop import CartChange, CartLine
 
 Reading = Literal["kg", "pieces"]
 """What the shop takes `quantity` to mean when a weighed product is added."""
+Unit = Reading | Literal["packs"]
 Answer = Literal["accepted", "refused", "unsent", "unknown", "overtaken"]
 """`unsent`: it never reached the household's cart, for a reason that may pass.
 `overtaken`: accepted, and then the page showed more than we had put there."""
@@ -46,8 +47,11 @@ class Write:
         unlike_reply = self.left is not None and holds not in (held, self.left)
         return self.answer == "overtaken" or (self.answer == "accepted" and unlike_reply)
 
-    def gain(self, reading: Reading, step: Decimal) -> Decimal:
-        return whole_steps(self.number * step if reading == "pieces" else self.number, step)
+    def gains(self, reading: Reading, step: Decimal) -> set[Decimal]:
+        """The kilos that an add may give. A shop that counts pieces may drop a fraction of one."""
+        if reading == "kg":
+            return {whole_steps(self.number, step)}
+        return {math.ceil(self.number) * step, max(1, int(self.number)) * step}
 
 
 @dataclass
@@ -74,6 +78,21 @@ class Progress:
     @property
     def ruled_out(self) -> set[str]:
         return {kind for kind, count in self.failures.items() if count >= _TRIES}
+
+    @property
+    def unit(self) -> Unit:
+        return self.reading if self.change.product.weighed else "packs"
+
+    def try_whole_pieces_after(self, failed: Write) -> None:
+        """Count pieces from here on, if the add may have failed for not being a whole number."""
+        if self._may_need_whole_number(failed):
+            self.reading = "pieces"
+            del self.failures["add"]
+
+    def _may_need_whole_number(self, write: Write) -> bool:
+        unproven = self.unit == "kg" and not (self.trusted or self.proven or self.misread)
+        lost = write.number % 1 if write.answer == "refused" else write.number < 1
+        return write.kind == "add" and unproven and bool(lost)
 
     def next_add(self) -> Write:
         missing = self.change.quantity - self.held
@@ -121,7 +140,7 @@ class Progress:
             return "go_on"
         if gain < 0 or holds > target:
             return "moved"
-        if step and gain == write.gain(self.reading, step):
+        if step and gain in write.gains(self.reading, step):
             return "go_on"
         if write.answer == "unknown":
             return "moved" if write.judged_late and write.kind == "add" else "go_on"
@@ -133,7 +152,7 @@ class Progress:
             return False
         if self.step is None:
             return gain == 2 * write.number
-        return gain in (2 * write.gain("kg", self.step), 2 * write.gain("pieces", self.step))
+        return gain / 2 in write.gains("kg", self.step) | write.gains("pieces", self.step)
 
     def _had_no_effect(self, write: Write) -> Verdict:
         """The cart was read back, so a write that the shop accepted and lost is safe to repeat."""
@@ -141,18 +160,18 @@ class Progress:
         if write.kind not in self.ruled_out:
             return "go_on"
         at_its_limit = write.answer == "accepted" and 0 < self.held < self.change.quantity
-        return "short" if at_its_limit else "ruled_out"
+        return "short" if at_its_limit and not self._may_need_whole_number(write) else "ruled_out"
 
     def _learn(self, write: Write, gain: Decimal, step: Decimal) -> bool:
         """Whether the shop read the add in the other way than we meant it."""
         other: Reading = "pieces" if self.reading == "kg" else "kg"
-        meant, otherwise = write.gain(self.reading, step), write.gain(other, step)
-        if write.kind != "add" or meant == otherwise:
+        meant, otherwise = write.gains(self.reading, step), write.gains(other, step)
+        if write.kind != "add" or gain in meant & otherwise:
             return False
-        self.proven = gain == meant
+        self.proven = gain in meant
         # A stock limit can stop too large an add anywhere on its way.
-        overshot = not self.trusted and meant < gain < otherwise
-        if self.proven or self.misread or not (overshot or abs(gain - otherwise) < step):
+        overshot = not self.trusted and max(meant) < gain < max(otherwise)
+        if self.proven or self.misread or not (overshot or gain in otherwise):
             return False
         # Too small a gain may be a stock limit too, so the new reading must yet prove itself.
         self.reading, self.misread = other, True

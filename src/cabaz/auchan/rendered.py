@@ -24,7 +24,7 @@ async def appears(sign: "Locator", milliseconds: float) -> bool:
 
 
 @dataclass(frozen=True)
-class Rendered:
+class RenderedPage:
     tab: "Tab"
     selectors: Selectors
     notices: Notices

@@ -10,6 +10,7 @@ from typing import Self
 
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
+from cabaz.grocery.text import to_text
 from cabaz.grocery.values import BadInput
 
 FORMAT = 1
@@ -134,9 +135,7 @@ def _read(path: Path) -> dict[str, object]:
     try:
         if path.stat().st_size > _MAX_KILOBYTES * 1024:
             raise BadInput("page.selectors_too_big", path=str(path), limit=_MAX_KILOBYTES)
-        data = path.read_bytes()
-        wide = data.startswith((b"\xff\xfe", b"\xfe\xff"))
-        return tomllib.loads(data.decode("utf-16" if wide else "utf-8-sig"))
+        return tomllib.loads(to_text(path.read_bytes()))
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except (OSError, ValueError, RecursionError) as error:

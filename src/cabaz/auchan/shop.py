@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from cabaz.auchan.browser import Browser, Reply, uninterrupted
 from cabaz.auchan.cart import RemoteCart
-from cabaz.auchan.changes import Changes
+from cabaz.auchan.client import ShopClient
 from cabaz.auchan.endpoints import Site
 from cabaz.auchan.failures import failure
 from cabaz.auchan.folder import Folder
@@ -20,9 +20,10 @@ from cabaz.auchan.pages import (
     parse_search,
     parse_slots,
 )
-from cabaz.auchan.rendered import Rendered, appears
-from cabaz.auchan.session import Session
+from cabaz.auchan.progress import Reading
+from cabaz.auchan.rendered import RenderedPage, appears
 from cabaz.auchan.sign_in import Credentials
+from cabaz.auchan.writer import CartWriter
 from cabaz.grocery.orders import Order, OrderSummary
 from cabaz.grocery.products import Product
 from cabaz.grocery.shop import Cart, CartChange, Slot, Written
@@ -45,7 +46,8 @@ class AuchanShop:
     """One call at a time goes to the shop; the others wait their turn.
 
     `url` is a stand-in shop on loopback, and only there does `pace`, the seconds between
-    requests, go below one. `credentials` is asked whenever the session has lapsed.
+    requests, go below one. `credentials` is asked whenever the session has lapsed. With `visible`,
+    every request is made from a window on the screen.
     """
 
     def __init__(
@@ -56,96 +58,101 @@ class AuchanShop:
         pace: float = 1.0,
         credentials: Credentials,
         browser: str | None = None,
+        visible: bool = False,
         profile: str = "profile",
         may_write: Callable[[], bool] = lambda: True,
     ) -> None:
         site = Site.at(url)
         files = Folder(folder, site.origin)
         self._url = site.url
-        self._browser = Browser(site, files, max(pace, 1) if site.live else pace, browser, profile)
+        pace = max(pace, 1) if site.live else pace
+        self._browser = Browser(site, files, pace, browser, profile, visible)
         self._browser.guard.may_write = may_write
-        self._session = Session(site, files, self._browser, credentials)
-        self._cart = RemoteCart(self._session)
-        self._changes = Changes(self._session, self._cart, self._in_stock)
+        self._client = ShopClient(site, files, self._browser, credentials)
+        self._cart = RemoteCart(self._client)
+        self._writer = CartWriter(self._client, self._cart, self._in_stock)
         self._lock = asyncio.Lock()
-        self._drawn_by_script: set[str] = set()
-        self._searched_ahead: dict[str, list[Product]] = {}
+        self._needs_rendering: set[str] = set()
+        self._cached_searches: dict[str, list[Product]] = {}
 
     @property
     def cart_url(self) -> str:
         return self._url("Cart-Show")
 
     async def sign_in(self) -> None:
-        async with self._turn():
+        async with self._exclusive():
             await self._cart.check_sign_in()
 
     async def sign_in_by_hand(self) -> None:
-        async with self._turn():
-            await self._session.sign_in_by_hand()
+        async with self._exclusive():
+            await self._client.sign_in_by_hand()
 
     async def list_orders(self) -> list[OrderSummary]:
-        async with self._turn():
+        async with self._exclusive():
             return await self._read(self._url("Order-History"), parse_orders, "orders.row")
 
     async def read_order(self, order_id: str) -> Order:
-        async with self._turn():
+        async with self._exclusive():
             url = self._url("Order-Details", orderID=order_id)
             return await self._read(url, parse_order, "order.line")
 
     async def read_cart(self) -> Cart:
-        async with self._turn():
+        async with self._exclusive():
             cart = await self._cart.read()
-            self._changes.forget_writes_not_in(cart)
+            self._writer.forget_writes_not_in(cart)
             return cart
 
     async def set_quantity(self, change: CartChange) -> Written:
-        async with self._turn():
+        async with self._exclusive():
             # Lowering is a removal and an add, and must not stop between them.
-            return await uninterrupted(self._changes.apply(change))
+            return await uninterrupted(self._writer.apply(change))
 
     def last_seen(self) -> Cart | None:
         return self._cart.seen if self._cart.known else None
 
     async def search(self, query: str) -> list[Product]:
-        async with self._turn():
-            return self._searched_ahead.pop(query, None) or await self._search(query)
+        async with self._exclusive():
+            return self._cached_searches.pop(query, None) or await self._search(query)
 
     async def read_product(self, pid: str) -> Product | None:
-        async with self._turn():
-            return await self._session.product(pid)
+        async with self._exclusive():
+            return await self._client.product(pid)
 
     async def read_slots(self) -> list[Slot]:
         """Never rendered: these pages belong to checkout, and their scripts must not run."""
-        async with self._turn():
-            session = self._session
-            reply, page = await session.page(self._url("Delivery-BookDelivery"))
+        async with self._exclusive():
+            client = self._client
+            reply, page = await client.page(self._url("Delivery-BookDelivery"))
             holder = page.first("slots.placeholder")
             if holder and not page.first("slots.slot"):
                 query = {name: holder[attribute] for name, attribute in _SLOT_PARAMETERS.items()}
-                if listing := await session.request(
-                    self._url("Delivery-Slots", **query), ajax=True
-                ):
-                    reply, page = listing, session.read(listing)
-                    session.notices.add("shop.slots_from_list")
-            return session.parse(reply, page, parse_slots)
+                if listing := await client.request(self._url("Delivery-Slots", **query), ajax=True):
+                    reply, page = listing, client.read(listing)
+                    client.notices.add("shop.slots_from_list")
+            return client.parse(reply, page, parse_slots)
 
     async def check_ready_to_write(self) -> None:
         """Raises what a write would be stopped by, as of the cart's last read."""
-        async with self._turn():
+        async with self._exclusive():
             if self._cart.editing_order:
                 raise failure("order_being_edited")
             await self._cart.require_delivery()
 
+    @property
+    def weighed_unit(self) -> Reading:
+        """What the shop takes the quantity of a weighed product to mean, as far as is known."""
+        return self._writer.reading()
+
     def take_notices(self) -> list[Reason]:
-        return self._session.notices.take()
+        return self._client.notices.take()
 
     async def close(self) -> None:
-        async with self._turn():
-            self._searched_ahead.clear()
-            await self._session.close()
+        async with self._exclusive():
+            self._cached_searches.clear()
+            await self._client.close()
 
     @asynccontextmanager
-    async def _turn(self) -> AsyncIterator[None]:
+    async def _exclusive(self) -> AsyncIterator[None]:
         async with self._lock:
             try:
                 yield
@@ -160,39 +167,39 @@ class AuchanShop:
         """Asks with the search that finding a substitute starts with, and keeps it for that."""
         for query in queries(refused)[:1]:
             with suppress(Degraded):
-                self._searched_ahead[query] = await self._search(query)
-                for listed in self._searched_ahead[query]:
+                self._cached_searches[query] = await self._search(query)
+                for listed in self._cached_searches[query]:
                     if listed.pid == refused.pid:
                         return listed.available
-        product = await self._session.product(refused.pid)
+        product = await self._client.product(refused.pid)
         return product is not None and product.available
 
     async def _read(self, url: str, parser: Callable[[Page], T], part: str) -> T:
         """From the page as sent or, if that lacks `part`, once its scripts have drawn it."""
-        if part in self._drawn_by_script:
+        if part in self._needs_rendering:
             with suppress(Unreadable):  # Perhaps the session has lapsed: start from the top.
                 return await self._read_rendered(url, parser, part)
-        reply, page = await self._session.page(url)
+        reply, page = await self._client.page(url)
         try:
-            return self._session.parse(reply, page, parser)
+            return self._client.parse(reply, page, parser)
         except Unreadable as error:
             if error.problem == "unrecognised" or page.first(part):
                 raise
         parsed = await self._read_rendered(url, parser, part)
-        self._drawn_by_script.add(part)
+        self._needs_rendering.add(part)
         return parsed
 
     async def _read_rendered(self, url: str, parser: Callable[[Page], T], part: str) -> T:
-        session = self._session
+        client = self._client
         async with self._browser.tab(part) as tab:
             if not await self._browser.open(tab, url):
                 raise Unreadable("unknown", "unrecognised", "the shop led to another page")
-            drawn = Rendered(tab, session.selectors, session.notices).find(part)
-            await appears(drawn, self._browser.patience(5))
-            page = session.read(Reply(200, url, await tab.content()))
+            drawn = RenderedPage(tab, client.selectors, client.notices).find(part)
+            await appears(drawn, self._browser.timeout_ms(5))
+            page = client.read(Reply(200, url, await tab.content()))
             if page.signed_in is False:
                 raise Unreadable(page.kind, "unrecognised", "it is a guest's")
             parsed = parser(page)
-        session.notices.add("shop.used_rendered_page")
-        session.notices.add_selectors(page.fallbacks)
+        client.notices.add("shop.used_rendered_page")
+        client.notices.add_selectors(page.fallbacks)
         return parsed

@@ -1,15 +1,16 @@
 """Signing in, with a stored password or by a person's own hand."""
 
 import asyncio
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
 from typing import TYPE_CHECKING
 
 from cabaz.auchan.browser import Browser
-from cabaz.auchan.endpoints import Site
+from cabaz.auchan.endpoints import Site, is_human_check, origin_of
 from cabaz.auchan.failures import failure, refusal
+from cabaz.auchan.guard import Mode
 from cabaz.auchan.notices import Notices
-from cabaz.auchan.rendered import Rendered, appears
+from cabaz.auchan.rendered import RenderedPage, appears
 from cabaz.auchan.selectors import Selectors
 from cabaz.runtime import Transient
 
@@ -38,45 +39,89 @@ class SignIn:
         )
         self._stopped: dict[int, str] = {}
         """Why a password did not get in, by its hash. Trying again could lock the account."""
+        self.blocked: str | None = None
+        """The request on the shop's host whose denial may have stopped the last attempt."""
 
     async def unattended(self) -> None:
         """Ends back at the shop. Whether that signed us in is for the caller to read."""
+        self.blocked = None
         credentials = await asyncio.to_thread(self._credentials)  # A keyring may block.
         if credentials is None:
             raise failure("signed_out")
         if code := self._stopped.get(hash(credentials)):
             raise failure(code)
-        with self._browser.guard.permitting("signing_in"):
-            async with self._browser.tab("sign-in") as tab:
-                if not await self._browser.open(tab, self._start):
-                    return
-                if code := await self._submit(
-                    Rendered(tab, self._selectors, self._notices), *credentials
-                ):
-                    self._stopped[hash(credentials)] = code
-                    raise failure(code)
+        async with self._attempt("signing_in") as page:
+            if not await self._browser.open(page.tab, self._start):
+                return
+            if code := await self._submit(page, *credentials):
+                self._stopped[hash(credentials)] = code
+                raise failure(code)
 
     async def by_hand(self) -> bool:
         """True when the person is back at the shop; False if they close the window or stay away."""
         from playwright.async_api import Error
 
         self._stopped.clear()
-        with self._browser.guard.permitting("signing_in"):
-            async with self._browser.tab("sign-in") as tab:
-                with suppress(Error):
-                    await tab.goto(self._start, wait_until="commit")
-                with suppress(Error):
-                    done = _back_at_the_shop(Rendered(tab, self._selectors, self._notices))
-                    return await appears(done, self._browser.patience(_PERSON_SECONDS))
+        async with self._attempt("by_hand") as page:
+            with suppress(Error):
+                await page.tab.goto(self._start, wait_until="commit")
+            with suppress(Error):
+                done = _back_at_the_shop(page)
+                return await appears(done, self._browser.timeout_ms(_PERSON_SECONDS))
         return False
 
-    async def _submit(self, page: Rendered, email: str, password: str) -> str | None:
+    async def show_check(self, url: str, is_passed: Callable[[], Awaitable[bool]]) -> bool:
+        """Show the page that has a human check. False if the person leaves it unanswered.
+
+        A check may be answered without a new page, so each reply that could be its end is
+        followed by asking the shop again.
+        """
+        from playwright.async_api import Error
+
+        changed = asyncio.Event()
+
+        def on_reply(reply: "Response") -> None:
+            could_end_it = reply.request.is_navigation_request() or (
+                is_human_check(reply.url) and reply.request.resource_type in ("fetch", "xhr")
+            )
+            if could_end_it and reply.status < 400 and origin_of(reply.url) == self._site.origin:
+                changed.set()
+
+        async with self._attempt("by_hand", ("Document", "Fetch", "XHR")) as page:
+            page.tab.on("response", on_reply)
+            page.tab.on("close", lambda _: changed.set())
+            with suppress(Error):
+                await page.tab.goto(url, wait_until="commit")
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_PERSON_SECONDS):
+                    while await changed.wait() and not page.tab.is_closed():
+                        changed.clear()
+                        if await is_passed():
+                            return True
+        return False
+
+    @asynccontextmanager
+    async def _attempt(
+        self, mode: Mode, needed: tuple[str, ...] = ("Document",)
+    ) -> AsyncIterator[RenderedPage]:
+        """Open a tab for signing in, and note the last denied request of the `needed` kinds."""
+        log = self._browser.denials
+        log.save()
+        try:
+            with self._browser.guard.permitting(mode):
+                async with self._browser.tab("sign-in") as tab:
+                    yield RenderedPage(tab, self._selectors, self._notices)
+        finally:
+            denied = [d.request for d in log.unsaved if d.on_shop_host and d.kind in needed]
+            self.blocked = denied[-1] if denied else None
+
+    async def _submit(self, page: RenderedPage, email: str, password: str) -> str | None:
         """The code of whatever stopped us."""
         box, error = page.visible("login.password"), page.visible("login.error")
         check, done = page.visible("challenge.page", "login.code"), _back_at_the_shop(page)
-        patience = self._browser.patience(_ANSWER_SECONDS)
+        timeout_ms = self._browser.timeout_ms(_ANSWER_SECONDS)
 
-        if not await appears(box.or_(check).or_(done), patience):
+        if not await appears(box.or_(check).or_(done), timeout_ms):
             raise failure("sign_in_changed")
         if await check.count():
             return "human_check"
@@ -90,7 +135,7 @@ class SignIn:
         page.tab.on("response", lambda reply: replies.append(reply))
         await button.click(no_wait_after=True)
 
-        answered = await appears(error.or_(check).or_(done), patience)
+        answered = await appears(error.or_(check).or_(done), timeout_ms)
         if await check.count():
             return "human_check"
         if await error.count():
@@ -110,7 +155,7 @@ class SignIn:
         await handle.fill(text)
 
 
-def _back_at_the_shop(page: Rendered) -> "Locator":
+def _back_at_the_shop(page: RenderedPage) -> "Locator":
     """A landing page that the guard keeps shut shows as the browser's own error page."""
     signed_in = page.find("page.frame").and_(page.tab.locator("[data-authenticated=true]"))
     return signed_in.or_(page.tab.locator("#main-frame-error"))

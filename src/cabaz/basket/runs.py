@@ -22,7 +22,13 @@ from cabaz.grocery.review.decisions import decisions_in
 from cabaz.grocery.review.edits import SetAmount, standing
 from cabaz.grocery.values import LISBON
 
-SIGN_IN_CODES = ("signed_out", "human_check", "bad_credentials", "sign_in_changed")
+SIGN_IN_CODES = (
+    "signed_out",
+    "human_check",
+    "bad_credentials",
+    "sign_in_changed",
+    "sign_in_blocked",
+)
 """Questions that a person answers in the shop's own window, through `sign_in`."""
 
 

@@ -51,6 +51,7 @@ async def open_demo(settings: Settings) -> AsyncIterator[Home]:
             pace=0,
             credentials=lambda: (served.email, served.password),
             browser=settings.browser,
+            visible=settings.visible,
         )
         async with open_home(own, shop) as home:
             yield home

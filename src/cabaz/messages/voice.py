@@ -57,7 +57,7 @@ class Voice(Formatter):
 
     def failure(self, code: str, message: str) -> str:
         """An error of the runtime, or its own English message where we have no better words."""
-        return self(f"error.{code}") if self.knows(f"error.{code}") else message
+        return self(f"error.{code}", message=message) if self.knows(f"error.{code}") else message
 
     def format_field(self, value: Any, format_spec: str) -> str:
         if "|" in format_spec:
@@ -65,6 +65,8 @@ class Voice(Formatter):
             return (one if Decimal(str(value)) == 1 else many).replace("#", self.number(value))
         if format_spec == "say":
             return ", ".join(map(self, value.split()))
+        if format_spec == "quoted":  # A failure is stored as a code and an English message.
+            return "".join(f" ({part})" for part in re.findall("“(.*?)”", str(value)))
         if format_spec == "cause":
             return self.failure(value, f"({value})")
         if format_spec in ("money", "number", "percent", "date", "day", "time"):

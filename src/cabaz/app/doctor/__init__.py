@@ -8,6 +8,7 @@ from pathlib import Path
 
 from cabaz.app.credentials import find_credentials
 from cabaz.app.doctor.findings import Finding, failed, passed, skipped, warned
+from cabaz.app.doctor.guard import check_guard
 from cabaz.app.doctor.shop import ShopChecks
 from cabaz.app.home import Home
 from cabaz.app.settings import Settings, private_folder
@@ -21,16 +22,18 @@ from cabaz.runtime import Failure
 async def examine(
     settings: Settings, opened: Callable[[], AbstractAsyncContextManager[Home]], *, write: bool
 ) -> list[Finding]:
-    """Changes nothing on the shop, unless `write`: then one product goes in and comes out."""
+    """Changes nothing on the shop, unless `write`: then two products go in and come out."""
     findings = [_checked(name, check, settings) for name, check in _INSTALLATION.items()]
     if any(finding.status == "failed" for finding in findings):
         return [*findings, skipped("shop", reason("doctor.after_failure"))]
     try:
         async with opened() as home, home.lock_cart("doctor.doing"):
             findings += await ShopChecks(home).run(write=write)
+            settings = home.settings
     except (BadInput, Failure) as error:
         findings.append(failed("shop", error))
-    return findings
+    any_failed = any(finding.status == "failed" for finding in findings)
+    return [*findings, check_guard(settings, after_failure=any_failed)]
 
 
 def _checked(name: str, check: Callable[[Settings], Finding], settings: Settings) -> Finding:
@@ -41,7 +44,7 @@ def _checked(name: str, check: Callable[[Settings], Finding], settings: Settings
 
 
 def _browser(settings: Settings) -> Finding:
-    program = choose_program(settings.browser, visible=False)
+    program = choose_program(settings.browser, visible=settings.visible)
     return passed("browser", reason("doctor.path", path=str(program)))
 
 

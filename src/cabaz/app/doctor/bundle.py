@@ -10,6 +10,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import cabaz
 from cabaz.app.credentials import find_credentials
 from cabaz.app.doctor.findings import Finding
+from cabaz.app.doctor.guard import denied_requests
 from cabaz.app.settings import Settings, private_folder
 from cabaz.auchan.scrub import HIDDEN, scrub_page, scrub_text
 from cabaz.grocery.values import BadInput
@@ -52,5 +53,6 @@ def _summary(settings: Settings, findings: list[Finding]) -> str:
         "playwright": version("playwright"),
         "system": platform.platform(),
         "checks": [without_the_person(finding) for finding in findings],
+        "denied": [denial.model_dump(mode="json") for denial in denied_requests(settings)],
     }
     return json.dumps(summary, indent=2, ensure_ascii=False)

@@ -3,7 +3,7 @@
 import email
 import email.policy
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from cabaz.app.settings import load_settings
 from cabaz.auchan import pages
@@ -13,7 +13,7 @@ from cabaz.grocery.orders import OrderLine
 from cabaz.grocery.products import Product
 from cabaz.grocery.shop import CartLine, Slot
 from cabaz.grocery.values import BadInput
-from cabaz.household.importing.files import decode, read_text
+from cabaz.household.importing.files import decode, read_bytes
 
 Fields = dict[str, Any]
 _PRINTED_BASES = {"kg": "Kg", "l": "Lt", "un": "un", "dose": "Dose", None: None}
@@ -43,13 +43,9 @@ def inspect_page(path: Path) -> Fields:
 
 def _html(path: Path) -> str:
     """Chrome's and Edge's "single file" is a MIME message with the page as its first part."""
-    text = read_text(path)
-    if text.startswith(("From: <Saved by", "MIME-Version:")):
-        for part in email.message_from_bytes(text.encode(), policy=email.policy.default).walk():
-            body = part.get_payload(decode=True)
-            if part.get_content_type() == "text/html" and isinstance(body, bytes):
-                return decode(body, path)
-    return text
+    data = read_bytes(path)
+    page = email.message_from_bytes(data, policy=email.policy.default).get_body(("html",))
+    return decode(cast(bytes, page.get_payload(decode=True)) if page else data, path)
 
 
 def _content(page: pages.Page) -> Fields:

@@ -1,6 +1,7 @@
 """Tries each thing that a run needs from the shop, once."""
 
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from decimal import Decimal
 
 from cabaz.agents import tools
@@ -14,15 +15,20 @@ from cabaz.grocery.shop import Cart, CartChange, Written
 from cabaz.grocery.values import BadInput, reason
 from cabaz.runtime import Budget, Degraded, Failure, Graph
 
-QUERY = "leite"
+QUERY, WEIGHED_QUERY = "leite", "banana"
 
 trial = Graph("doctor", input=Product, budget=Budget(steps=20, seconds=300))
+
+
+def _trial_quantity(product: Product) -> Decimal:
+    """One pack, or three steps: enough for kilos and pieces to give different lines."""
+    return product.rounded(3 * product.step if product.step else Decimal(1))
 
 
 @trial.task()
 async def add_and_remove(ctx: Shopping) -> tuple[Written, Written]:
     product: Product = ctx.input
-    adding = CartChange(product=product, before=Decimal(0), quantity=Decimal(1))
+    adding = CartChange(product=product, before=Decimal(0), quantity=_trial_quantity(product))
     added = removed = await ctx.call(tools.set_quantity, change=adding)
     if added.quantity and added.outcome != "moved":
         removing = adding.but(before=added.quantity, quantity=Decimal(0))
@@ -55,6 +61,8 @@ class ShopChecks:
             "slots": self._slots,
             "write": self._write if write else self._no_write,
         }
+        if write:
+            checks["weighed"] = self._write_weighed
         findings, stopped = [], False
         for name, check in checks.items():
             if stopped:
@@ -127,7 +135,19 @@ class ShopChecks:
         return skipped("write", reason("doctor.read_only"))
 
     async def _write(self) -> Finding:
-        runtime, product = self._home.runtime, self._cheapest_untouched()
+        return await self._try_cheapest([each for each in self._listed if not each.weighed])
+
+    async def _write_weighed(self) -> Finding:
+        found = await self._shop.search(WEIGHED_QUERY) if self._ready else []
+        telling = [each for each in found if each.available and each.step not in (None, 1)]
+        finding = await self._try_cheapest(telling)
+        reasons = finding.reasons
+        if finding.status in ("ok", "warning") and isinstance(self._shop, AuchanShop):
+            reasons += (reason(f"doctor.weighed_in_{self._shop.weighed_unit}"),)
+        return replace(finding, check="weighed", reasons=reasons)
+
+    async def _try_cheapest(self, products: list[Product]) -> Finding:
+        runtime, product = self._home.runtime, self._cheapest_untouched(products)
         if not self._ready:
             return skipped("write", reason("doctor.after_failure"))
         if product is None:
@@ -149,9 +169,9 @@ class ShopChecks:
             return warned("write", written, *fallbacks)
         return passed("write", written)
 
-    def _cheapest_untouched(self) -> Product | None:
+    def _cheapest_untouched(self, products: list[Product]) -> Product | None:
         if self._cart is None:
             return None
         taken = {line.product.pid for line in self._cart.lines} | {*self._home.memory.claims()}
-        packs = [each for each in self._listed if not each.weighed and each.pid not in taken]
-        return min(packs, key=lambda product: product.price or 0, default=None)
+        free = [product for product in products if product.pid not in taken]
+        return min(free, key=lambda product: product.price or 0, default=None)

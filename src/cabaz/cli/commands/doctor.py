@@ -24,7 +24,7 @@ _COLUMNS = {
 @commands.command(rich_help_panel=SETUP)
 def doctor(
     write: Annotated[
-        bool, typer.Option("--write", help="Also add and remove one cheap product, after asking.")
+        bool, typer.Option("--write", help="Also add and remove two products, after asking.")
     ] = False,
     yes: Annotated[
         bool, typer.Option("--yes", help="Agree to --write without being asked.")

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from cabaz.demo.server._http import Host
 from cabaz.demo.server._sign_in import EMAIL, PASSWORD, SignIn
 from cabaz.demo.server._site import Site
+from cabaz.demo.server._variant import Variant
 from cabaz.demo.store import Store
 
 
@@ -18,12 +19,16 @@ class PracticeShop:
 
 
 @contextmanager
-def practice_shop(store: Store, port: int = 0) -> Iterator[PracticeShop]:
+def practice_shop(
+    store: Store, port: int = 0, variant: Variant | None = None
+) -> Iterator[PracticeShop]:
     """Serve the shop on `port`, or any free one, and its sign-in host on another.
 
     Raises `OSError` when the port is taken.
     """
+    variant = variant or Variant()
     with Host(port) as shop, Host() as sign_in_host:
-        sign_in = SignIn(shop.url, sign_in_host.url)
-        with shop.serving(Site(store, sign_in).answer), sign_in_host.serving(sign_in.answer):
+        sign_in = SignIn(shop.url, sign_in_host.url, variant)
+        site = Site(store, sign_in, variant)
+        with shop.serving(site.answer), sign_in_host.serving(sign_in.answer):
             yield PracticeShop(shop.url)

@@ -20,6 +20,7 @@ class Request:
     fields: dict[str, str]
     """The query and the form together."""
     cookies: dict[str, str]
+    user_agent: str
     navigation: bool
     """A browser asked for it in order to show it, and not from a script."""
 
@@ -92,6 +93,7 @@ class _Handler(BaseHTTPRequestHandler):
             path=unquote(url.path),
             fields=dict(parse_qsl(f"{url.query}&{form}")),
             cookies={name: value for name, _, value in cookies},
+            user_agent=self.headers.get("User-Agent", ""),
             navigation=self.headers.get("Sec-Fetch-Mode") == "navigate",
         )
         self._send(self.server.answer(request))

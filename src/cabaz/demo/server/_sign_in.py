@@ -4,17 +4,18 @@ from secrets import token_hex
 
 from cabaz.demo.server._http import Request, Response, redirect
 from cabaz.demo.server._markup import CONTROLLERS, render
+from cabaz.demo.server._variant import Variant
 
 EMAIL = "casa@example.com"
 PASSWORD = "loja-de-treino"
 
 
 class SignIn:
-    def __init__(self, shop_url: str, own_url: str) -> None:
+    def __init__(self, shop_url: str, own_url: str, variant: Variant) -> None:
         self.form_url = f"{own_url}/authorization"
         self.tokens: dict[str, str] = {}
         """The CSRF token of each signed-in session."""
-        self._callback = f"{shop_url}{CONTROLLERS}Login-OAuthReentry"
+        self._controllers, self._variant = shop_url + CONTROLLERS, variant
         self._codes: set[str] = set()
 
     def answer(self, request: Request) -> Response:
@@ -23,7 +24,7 @@ class SignIn:
         typed = [request.fields.get(name) for name in ("uname1", "passwordLogin", "potfield")]
         if request.method == "POST" and typed == [EMAIL, PASSWORD, None]:
             self._codes.add(code := token_hex(16))
-            return redirect(f"{self._callback}?code={code}")
+            return redirect(f"{self._controllers}{self._variant.sign_in_callback}?code={code}")
         return render("sign_in", failed=request.method == "POST", email=EMAIL, password=PASSWORD)
 
     def redeem(self, code: str) -> str | None:

@@ -8,10 +8,14 @@ from threading import Lock
 from cabaz.demo.household import DELIVERY_FEE
 from cabaz.demo.pictures import picture
 from cabaz.demo.server._http import Request, Response, data, redirect
+from cabaz.demo.server._human_check import HumanCheck
 from cabaz.demo.server._markup import CONTROLLERS, cart_data, line_id, product_data, render
 from cabaz.demo.server._sign_in import SignIn
+from cabaz.demo.server._variant import Variant
 from cabaz.demo.store import Store
+from cabaz.grocery.products import Product
 from cabaz.grocery.shop import Cart
+from cabaz.grocery.text import fold
 
 _CART = "/pt/carrinho-compras"
 _ALIASES = {
@@ -33,8 +37,9 @@ _PAGE_SIZE = 24
 
 
 class Site:
-    def __init__(self, store: Store, sign_in: SignIn) -> None:
-        self._store, self._sign_in = store, sign_in
+    def __init__(self, store: Store, sign_in: SignIn, variant: Variant) -> None:
+        self.store, self.sign_in, self.variant = store, sign_in, variant
+        self.check = HumanCheck(variant)
         self._one_at_a_time = Lock()
 
     def answer(self, request: Request) -> Response:
@@ -42,22 +47,27 @@ class Site:
             kept = {"Cache-Control": "max-age=86400"}
             return Response(picture(image[1]), kind="image/svg+xml", headers=kept)
         with self._one_at_a_time:
-            if self._store.lapsed:
-                self._sign_in.tokens.clear()
-            return _Visit(self._store, self._sign_in, request).answer()
+            if self.store.lapsed:
+                self.sign_in.tokens.clear()
+            return _Visit(self, request).answer()
 
 
 class _Visit:
     """One request, by the household or by a guest."""
 
-    def __init__(self, store: Store, sign_in: SignIn, request: Request) -> None:
-        self.store, self.sign_in, self.request = store, sign_in, request
+    def __init__(self, site: Site, request: Request) -> None:
+        self.store, self.sign_in, self.request = site.store, site.sign_in, request
+        self.variant, self.check = site.variant, site.check
         self.session = request.cookies.get("dwsid", "")
-        self.token = sign_in.tokens.get(self.session)
+        self.token = self.sign_in.tokens.get(self.session)
         in_path = re.fullmatch(r"/pt/.+/(\w+)\.html", request.path)
         self.pid = in_path[1] if in_path else self.field("pid")
         named = _ALIASES.get(request.path.rstrip("/") or "/", request.path.rpartition("/")[2])
         self.action = "Product-Show" if in_path else named
+        if request.path.endswith("/") and request.path in map(
+            _category_path, self.store.products.values()
+        ):
+            self.action = "Search-Show"
 
     def field(self, name: str) -> str:
         return self.request.fields.get(name, "")
@@ -66,8 +76,12 @@ class _Visit:
         if _FORBIDDEN.fullmatch(self.action):
             self.store.violations.append(self.action)
             return self.notice(403, "Na loja de treino não se fazem encomendas.")
-        if self.action in _SIGNING_IN:
-            return _SIGNING_IN[self.action](self)
+        if intercepted := self.check.intercept(self.request, self.action):
+            return intercepted
+        if self.action == "Login-OAuthLogin":
+            return self.start_sign_in()
+        if self.action == self.variant.sign_in_callback:
+            return self.finish_sign_in()
         if not (act := (_PUBLIC | _PRIVATE | _WRITES).get(self.action)):
             return self.not_found()
         if self.store.stumbles():
@@ -81,6 +95,9 @@ class _Visit:
 
     def page(self, template: str, action: str = "", **values: object) -> Response:
         values["delivery"] = bool(self.token) and not self.store.faults.no_delivery_context
+        values["asks_check"] = bool(self.token) and self.check.shows_dialog(
+            self.session, self.action
+        )
         return render(template, action=action or self.action, token=self.token, **values)
 
     def notice(self, status: int, text: str) -> Response:
@@ -106,8 +123,13 @@ class _Visit:
         return self.page("home", products=list(self.store.products.values()))
 
     def search(self) -> Response:
-        query = self.field("q")
-        found = self.store.search(query)
+        query, products = self.field("q"), self.store.products.values()
+        if self.variant.search_redirects:
+            for path in map(_category_path, products):
+                if path.endswith(f"/{fold(query)}/"):
+                    return redirect(path)
+        on_shelf = [product for product in products if _category_path(product) == self.request.path]
+        found = on_shelf or self.store.search(query)
         shown = found[:_PAGE_SIZE]
         return self.page(
             "search", "Search-IncludeSearchShow", query=query, products=shown, count=len(found)
@@ -153,7 +175,12 @@ class _Visit:
             return data({"error": False, "showDeliveryOptionsModal": True})
         if not (product and product.available):
             return data({"error": True, "message": "Produto indisponível."})
-        response = self.write(self.store.quantity(self.pid) + Decimal(amount), "cart")
+        added = Decimal(amount)
+        if self.variant.whole_pieces:
+            added = int(added) * (product.step or Decimal(1))
+        if not added:
+            return data({"error": True, "message": "Quantidade inválida."})
+        response = self.write(self.store.quantity(self.pid) + added, "cart")
         response.dropped = self.store.faults.strikes("dropped_connection")
         return response
 
@@ -176,15 +203,15 @@ class _Visit:
         return response
 
 
+def _category_path(product: Product) -> str:
+    return f"/pt/{fold(product.category)}/"
+
+
 def _no_such_line() -> Response:
     return data({"errorMessage": "Este produto não está no carrinho."}, 500)
 
 
 _Actions = dict[str, Callable[[_Visit], Response]]
-_SIGNING_IN: _Actions = {
-    "Login-OAuthLogin": _Visit.start_sign_in,
-    "Login-OAuthReentry": _Visit.finish_sign_in,
-}
 _PUBLIC: _Actions = {
     "Home-Show": _Visit.home,
     "Search-Show": _Visit.search,

@@ -4,10 +4,10 @@ from collections.abc import Awaitable, Callable
 from typing import Literal
 
 from cabaz.auchan.cart import RemoteCart
+from cabaz.auchan.client import ShopClient
 from cabaz.auchan.controls import Controls
 from cabaz.auchan.failures import failure
 from cabaz.auchan.progress import Progress, Reading, Write
-from cabaz.auchan.session import Session
 from cabaz.grocery.products import Product
 from cabaz.grocery.shop import Cart, CartChange, Written
 from cabaz.runtime import Failure, Transient
@@ -19,11 +19,11 @@ _REFUSALS = ("no_delivery_context", "human_check", "rate_limited", "signed_out")
 """Failures by which the shop says that it did not store the request in the household's cart."""
 
 
-class Changes:
+class CartWriter:
     def __init__(
-        self, session: Session, cart: RemoteCart, in_stock: Callable[[Product], Awaitable[bool]]
+        self, client: ShopClient, cart: RemoteCart, in_stock: Callable[[Product], Awaitable[bool]]
     ) -> None:
-        self._session, self._cart, self._controls = session, cart, Controls(session)
+        self._client, self._cart, self._controls = client, cart, Controls(client)
         self._in_stock = in_stock
         self._reading_proven = False
         self._unfinished: dict[str, Progress] = {}
@@ -39,17 +39,17 @@ class Changes:
         if progress is None or not resumed:
             self._unfinished.pop(pid, None)
             progress = Progress(
-                change, self._reading(), change.before, change.note, self._reading_proven
+                change, self.reading(), change.before, change.note, self._reading_proven
             )
-        if resumed or not self._needs_no_look(change):
+        if resumed or not self._can_skip_read(change):
             await self._cart.read()
         if not resumed and await self._would_hide_sold_out(change):
             return Written(quantity=change.before, outcome="unavailable")
         self._unfinished[pid] = progress
-        outcome = await self._drive(progress)
+        outcome = await self._write_until_settled(progress)
         note_lost = not await self._keep_note(progress)
-        if progress.proven and progress.reading != self._reading():
-            self._session.folder.save("facts", {"weighed_quantity": progress.reading})
+        if progress.proven and progress.reading != self.reading():
+            self._client.folder.save("facts", {"weighed_quantity": progress.reading})
         self._reading_proven |= progress.proven
         del self._unfinished[pid]
         return Written(
@@ -64,7 +64,7 @@ class Changes:
             if cart.quantity(pid) == progress.held:
                 progress.last = None
 
-    def _needs_no_look(self, change: CartChange) -> bool:
+    def _can_skip_read(self, change: CartChange) -> bool:
         """An add sums with what a person did meanwhile. A removal would wipe it out."""
         line = self._cart.seen.line(change.product.pid)
         as_expected = self._cart.seen.quantity(change.product.pid) == change.before
@@ -81,16 +81,16 @@ class Changes:
             await self._cart.read()
         return not in_stock
 
-    async def _drive(self, progress: Progress) -> Outcome:
+    async def _write_until_settled(self, progress: Progress) -> Outcome:
         for _ in range(_MOST_WRITES):
-            if outcome := await self._settled(progress):
+            if outcome := await self._outcome(progress):
                 return outcome
             await self._write(progress)
-        if outcome := await self._settled(progress):
+        if outcome := await self._outcome(progress):
             return outcome
         raise failure("shop_down")
 
-    async def _settled(self, progress: Progress) -> Outcome | None:
+    async def _outcome(self, progress: Progress) -> Outcome | None:
         """None when another write is called for."""
         pid, target, last = progress.change.product.pid, progress.change.quantity, progress.last
         line = self._cart.seen.line(pid)
@@ -105,24 +105,25 @@ class Changes:
         if verdict == "done" or verdict == "short":
             return verdict
         if verdict == "ruled_out" and last:
-            sign_ins = self._session.sign_ins
+            sign_ins = self._client.sign_ins
             product = progress.change.product
             in_stock = not target or last.kind == "remove" or await self._in_stock(product)
-            if sign_ins != self._session.sign_ins:  # It was a guest who was refused.
+            if sign_ins != self._client.sign_ins:  # It was a guest who was refused.
                 progress.failures.clear()
                 await self._cart.read()
-                return await self._settled(progress)
+                return await self._outcome(progress)
             if not in_stock:
                 return "unavailable"
             if last.kind == "controls":
                 return "refused"
+            progress.try_whole_pieces_after(last)
         return None
 
     async def _choose(self, progress: Progress) -> Write:
         target = progress.change.quantity
         lowering = progress.held > target
         needed = {"remove" if lowering else "add", "add" if target else "remove"}
-        if needed & (self._refused | progress.ruled_out) or not await self._session.token():
+        if needed & (self._refused | progress.ruled_out) or not await self._client.token():
             return Write("controls")
         if lowering and target:
             if not self._cart.shows_notes:  # A removal could take a note that we cannot see.
@@ -134,9 +135,9 @@ class Changes:
         """Send one write, and leave the cart as seen after it."""
         if self._cart.editing_order:
             raise failure("order_being_edited")
-        write, guard = await self._choose(progress), self._session.browser.guard
-        progress.last, sign_ins, sent_before = write, self._session.sign_ins, guard.writes_sent
-        self._cart.doubt()
+        write, guard = await self._choose(progress), self._client.browser.guard
+        progress.last, sign_ins, sent_before = write, self._client.sign_ins, guard.writes_sent
+        self._cart.expire()
         self._cart.known = False
         try:
             await self._send(write, progress)
@@ -150,17 +151,17 @@ class Changes:
                 raise
         if not self._cart.fresh:
             await self._cart.read()
-        if sign_ins != self._session.sign_ins and write.answer != "unsent":
+        if sign_ins != self._client.sign_ins and write.answer != "unsent":
             write.answer = "unknown"  # Whatever it said, it may have said to a guest.
 
     async def _send(self, write: Write, progress: Progress) -> None:
         cart, pid = self._cart, progress.change.product.pid
         if write.kind == "controls":
-            self._session.notices.add("shop.used_controls")
+            self._client.notices.add("shop.used_controls")
             write.answer = await self._controls.set(pid, progress.held, progress.change.quantity)
             return
         if write.kind == "add":
-            write.answer = await cart.add(pid, write.number)
+            write.answer = await cart.add(pid, write.number, progress.unit)
             write.left = cart.replied.quantity(pid) if cart.replied else None
         else:
             write.answer = await cart.remove(pid)
@@ -176,6 +177,6 @@ class Changes:
             line = self._cart.seen.line(pid)
         return not note or bool(line and line.note)
 
-    def _reading(self) -> Reading:
-        pieces = self._session.folder.load("facts") == {"weighed_quantity": "pieces"}
+    def reading(self) -> Reading:
+        pieces = self._client.folder.load("facts") == {"weighed_quantity": "pieces"}
         return "pieces" if pieces else "kg"
