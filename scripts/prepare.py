@@ -1,12 +1,14 @@
 """Makes `.venv` and finds a browser, with only the standard library. Quiet when both are there.
 
 Usage: prepare.py [EXTRA]. What it says goes to standard error, to keep a command's JSON clean.
+An old Python must get as far as `use_new_python`, so this file keeps to old syntax.
 """
 
 import hashlib
 import os
 import runpy
 import shutil
+import signal
 import subprocess
 import sys
 from importlib.util import find_spec
@@ -14,7 +16,9 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
-PYTHON = VENV / "bin/python"
+WINDOWS = sys.platform == "win32"
+BIN = VENV / ("Scripts" if WINDOWS else "bin")
+PYTHON = BIN / ("python.exe" if WINDOWS else "python")
 DOWNLOAD_SECONDS = 180
 BROWSER_PACKAGES = {
     "apt-get": ["apt-get update", "apt-get install -y chromium"],
@@ -36,6 +40,29 @@ def run(*command, timeout=None):
     except (OSError, subprocess.TimeoutExpired):
         return False
     return done.returncode == 0
+
+
+def replace_process(*command):
+    """End this script by running a command in its place."""
+    command = [str(word) for word in command]
+    if not WINDOWS:
+        os.execvp(command[0], command)
+    # Windows cannot replace a process. The child gets Ctrl-C too, and decides when to stop.
+    signal.signal(signal.SIGINT, lambda *_: None)
+    sys.exit(subprocess.call(command))
+
+
+def use_new_python():
+    """Start the script again with Python 3.11 or newer, if this one is older."""
+    if sys.version_info >= (3, 11):  # noqa: UP036
+        return
+    is_new = "import sys; sys.exit(sys.version_info < (3, 11))"
+    versions = [[f"python3.{minor}"] for minor in range(15, 10, -1)]
+    for python in [["python3"], ["python"], ["py", "-3"], *versions]:
+        probe = [*python, "-c", is_new]
+        if shutil.which(python[0]) and subprocess.call(probe, stderr=subprocess.DEVNULL) == 0:
+            replace_process(*python, *sys.argv)
+    sys.exit("cabaz needs Python 3.11 or newer. Get it from https://www.python.org/downloads/")
 
 
 def install(extra):
@@ -61,7 +88,7 @@ def install_with_uv(wanted):
 
 
 def install_with_pip(wanted):
-    if not (PYTHON.exists() and (VENV / "bin/pip").exists()):
+    if not (PYTHON.exists() and shutil.which("pip", path=str(BIN))):
         if not find_spec("ensurepip"):
             package = "python{}.{}-venv".format(*sys.version_info)
             sys.exit(
@@ -76,7 +103,7 @@ def provide_browser():
     find_browser = runpy.run_path(str(ROOT / "src/cabaz/auchan/discovery.py"))["find_browser"]
     if os.environ.get("CABAZ_BROWSER") or find_browser(None):
         return
-    as_root = os.geteuid() == 0
+    as_root = not WINDOWS and os.geteuid() == 0
     say("No Chrome, Edge or Chromium is installed. Downloading Playwright's Chromium.")
     download = [PYTHON, "-m", "playwright", "install", "--no-shell", "chromium"]
     if run(*download, *(["--with-deps"] if as_root else []), timeout=DOWNLOAD_SECONDS):
@@ -87,13 +114,20 @@ def provide_browser():
     command = " && ".join(step if as_root else f"sudo {step}" for step in steps)
     if sys.platform == "darwin":
         command = "brew install --cask google-chrome"
+    if WINDOWS:
+        command = "winget install Microsoft.Edge"
     advice = f"Type this, then retry:\n  {command}" if command else "Install one, then retry."
     sys.exit(f"cabaz needs Chrome, Edge or Chromium. {advice}")
 
 
-if __name__ == "__main__":
+def prepare(extra=""):
     try:
-        install(sys.argv[1] if len(sys.argv) > 1 else "")
+        use_new_python()
+        install(extra)
         provide_browser()
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+if __name__ == "__main__":
+    prepare(*sys.argv[1:2])

@@ -7,6 +7,9 @@ from contextlib import suppress
 from cabaz.app.settings import Settings, chosen_household
 from cabaz.grocery.values import BadInput
 
+_KEYRING_ERRORS = Exception
+"""keyring lets each system's own errors through, and they share no narrower class."""
+
 
 def find_credentials(settings: Settings) -> tuple[str, str] | None:
     suffixes = ["_" + settings.household.upper().replace("-", "_")]
@@ -20,7 +23,7 @@ def find_credentials(settings: Settings) -> tuple[str, str] | None:
 
     import keyring
 
-    with suppress(keyring.errors.KeyringError):
+    with suppress(_KEYRING_ERRORS):
         if stored := keyring.get_password(_service(settings), settings.household):
             entry = json.loads(stored)
             return entry["email"], entry["password"]
@@ -31,7 +34,7 @@ def save_credentials(settings: Settings, email: str, password: str) -> None:
     import keyring
 
     entry = json.dumps({"format": 1, "email": email, "password": password})
-    with suppress(keyring.errors.KeyringError):
+    with suppress(_KEYRING_ERRORS):
         keyring.set_password(_service(settings), settings.household, entry)
         if keyring.get_password(_service(settings), settings.household) == entry:
             return
@@ -41,7 +44,7 @@ def save_credentials(settings: Settings, email: str, password: str) -> None:
 def forget_credentials(settings: Settings) -> None:
     import keyring
 
-    with suppress(keyring.errors.KeyringError):
+    with suppress(_KEYRING_ERRORS):
         keyring.delete_password(_service(settings), settings.household)
 
 

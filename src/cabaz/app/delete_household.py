@@ -1,6 +1,7 @@
 """Deletes all that is kept about a household."""
 
 import shutil
+from pathlib import Path
 
 from cabaz.app.credentials import forget_credentials
 from cabaz.app.home import Home
@@ -15,8 +16,12 @@ async def erase_records(home: Home) -> Settings:
     return home.settings
 
 
-def remove_files(settings: Settings) -> None:
+def remove_files(settings: Settings) -> list[Path]:
+    """Delete every file that can be deleted, and return the rest.
+
+    Windows keeps a file that another process has open, such as the emptied databases of `serve`.
+    """
     forget_credentials(settings)
     forget_settings(settings.household)
-    if settings.folder.exists():
-        shutil.rmtree(settings.folder)
+    shutil.rmtree(settings.folder, ignore_errors=True)
+    return sorted(path for path in settings.folder.rglob("*") if not path.is_dir())

@@ -6,9 +6,9 @@ from collections.abc import AsyncIterator, Coroutine, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from shutil import rmtree
 from typing import TYPE_CHECKING, Any, TypeVar
+from uuid import uuid4
 
 from cabaz.auchan.denials import DenialLog
 from cabaz.auchan.endpoints import Site
@@ -217,10 +217,9 @@ class Browser:
                     context = await start(self._folder.subfolder(self._profile))
                 except Error:
                     # A killed run's browser may still hold the profile. The sign-in is kept apart.
-                    spare = TemporaryDirectory(
-                        prefix="spare-", dir=self._folder.path, ignore_cleanup_errors=True
-                    )
-                    context = await start(Path(running.enter_context(spare)))
+                    spare = self._folder.subfolder(f"spare-{uuid4().hex[:8]}")
+                    running.callback(rmtree, spare, ignore_errors=True)
+                    context = await start(spare)
                 running.push_async_callback(_close_quietly, context)
                 assert context.browser
                 await self.guard.watch(await context.browser.new_browser_cdp_session())

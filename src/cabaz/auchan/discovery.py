@@ -33,9 +33,14 @@ def _installed() -> Iterator[Path]:
         for root in (Path("/Applications"), Path.home() / "Applications"):
             yield from (root / f"{app}.app/Contents/MacOS/{app}" for app in _MAC_APPS)
     elif sys.platform == "win32":
-        for name in ("PROGRAMFILES", "PROGRAMFILES(X86)", "LOCALAPPDATA"):
-            if root := os.environ.get(name):
-                yield from (Path(root, program) for program in _WINDOWS_PROGRAMS)
+        # An MCP client starts cabaz with few variables, and none for the folder that has Edge.
+        drive = os.environ.get("SYSTEMDRIVE", "C:")
+        for root in (
+            os.environ.get("PROGRAMFILES") or f"{drive}/Program Files",
+            os.environ.get("PROGRAMFILES(X86)") or f"{drive}/Program Files (x86)",
+            _cache_folder(),
+        ):
+            yield from (Path(root, program) for program in _WINDOWS_PROGRAMS)
     for command in (*_COMMANDS, "chromium-browser"):
         if (found := shutil.which(command)) and not _is_snap(Path(found)):
             yield Path(found)

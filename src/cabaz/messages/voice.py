@@ -17,7 +17,7 @@ Language = Literal["pt", "en"]
 _LOCALES = {"pt": "pt_PT", "en": "en_GB"}
 _SUGGESTED = re.compile(
     r"cabaz(?= (?:answer|approve|cancel|login|pause|reject"
-    r"|resume|review|rules|runs?|stats|stop|undo)\b)"
+    r"|resume|review|rules|runs?|schedule|stats|stop|undo)\b)"
 )
 
 

@@ -5,7 +5,7 @@ import threading
 from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 
-from cabaz.household.importing.files import to_text
+from cabaz.grocery.text import to_text
 from cabaz.messages import plain
 from cabaz.shell.classify import classify, without_cursor_replies
 from cabaz.shell.controller import Controller

@@ -1,7 +1,6 @@
 """Checks the installation, then what cabaz assumes about the shop."""
 
 import os
-import tempfile
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 from pathlib import Path
@@ -50,8 +49,11 @@ def _browser(settings: Settings) -> Finding:
 
 def _folder(settings: Settings) -> Finding:
     folder = private_folder(settings.folder)
+    # Not `tempfile`: on Windows it tries name after name in a folder that cannot be written to.
+    probe = folder / f".doctor-{os.getpid()}"
     try:
-        tempfile.TemporaryFile(dir=folder).close()
+        probe.touch()
+        probe.unlink()
     except OSError as error:
         raise BadInput("settings.no_home", path=str(folder), cause=error.strerror or "") from None
     if all(map(_others_can_enter, (settings.home, folder.parent, folder))):

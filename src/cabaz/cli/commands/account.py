@@ -9,6 +9,7 @@ from cabaz.cli.terminal import (
     HOUSEHOLD,
     SETUP,
     Json,
+    choices,
     confirmed,
     console,
     print_json,
@@ -73,9 +74,11 @@ def config(
 @commands.command(rich_help_panel=HOUSEHOLD)
 def forget(yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False) -> None:
     """Delete everything that cabaz keeps about the household."""
+    from cabaz.app import schedule
     from cabaz.app.delete_household import erase_records, remove_files
     from cabaz.app.settings import load_settings
     from cabaz.cli.opening import with_home
+    from cabaz.grocery.values import Declined
 
     if not yes:
         try:
@@ -85,5 +88,10 @@ def forget(yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = Fal
             raise typer.Exit(BAD_INPUT) from None
         if not agreed:
             return say("show.kept")
-    remove_files(with_home(erase_records))
+    if not choices.demo and schedule.job_file(load_settings()).exists():
+        schedule.remove(load_settings())
+    settings = with_home(erase_records)
+    if left := remove_files(settings):
+        names = ", ".join(path.name for path in left[:8])
+        raise Declined("show.forgotten_but_files", folder=str(settings.folder), names=names)
     return say("show.forgotten")

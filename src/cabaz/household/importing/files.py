@@ -1,21 +1,19 @@
 """Reads the files that people bring, however they were saved."""
 
 import json
-import math
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
 
+from cabaz.grocery.text import to_text
 from cabaz.grocery.values import BadInput
 
 MAX_MEGABYTES = 20
 MAX_BYTES = MAX_MEGABYTES * 2**20
 _MAX_JSON_CONTAINERS = 500_000
 _MAX_FILES_IN_ZIP = 20_000
-_ENCODINGS = ["utf_16", "utf_8", "cp1252"]
-"""In order of preference. UTF-16 counts only with its byte order mark."""
 
 
 def read_bytes(path: Path | str) -> bytes:
@@ -39,17 +37,6 @@ def read_bytes(path: Path | str) -> bytes:
 
 def read_text(path: Path | str) -> str:
     return decode(read_bytes(path), path)
-
-
-def to_text(data: bytes) -> str:
-    """Decode bytes. Those that fit no encoding give one replacement character."""
-    from charset_normalizer import from_bytes
-
-    # Its scores suit prose: on a short list they refuse cp1252, or rank it above valid UTF-8.
-    matches = from_bytes(
-        data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
-    )
-    return str(min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default="\ufffd"))
 
 
 def decode(data: bytes, path: Path | str) -> str:

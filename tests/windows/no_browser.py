@@ -1,0 +1,13 @@
+"""A pytest plugin for Wine, where no browser runs: a test that asks for one is skipped."""
+
+import pytest
+
+NO_BROWSER = ("No Chrome, Edge or Chromium was found", "Executable doesn't exist")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    report = yield
+    if report.failed and any(words in str(call.excinfo.value) for words in NO_BROWSER):
+        report.outcome, report.longrepr = "skipped", (str(item.path), 0, "needs a browser")
+    return report
