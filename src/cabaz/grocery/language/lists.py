@@ -1,34 +1,35 @@
 """Reads a shopping list as people write it. Every line is accounted for."""
 
 import re
+from collections import Counter
+from collections.abc import Iterator
 from decimal import Decimal
-from functools import cache
-from typing import Any
+from typing import Any, Self
 
-from cabaz.grocery.language.amounts import any_of, is_amount, shadow, split_amount
+from cabaz.grocery.language.amounts import shadow, split_amount
+from cabaz.grocery.language.chats import is_conversation, is_noise, product_in_sentence
+from cabaz.grocery.language.items import Kind, read_item
 from cabaz.grocery.language.marks import Marked, read_marks
-from cabaz.grocery.language.words import starts_with_product
+from cabaz.grocery.language.phrases import pattern
+from cabaz.grocery.language.splitting import is_product, split_run_on, split_things
+from cabaz.grocery.language.words import read_words, starts_with_product
 from cabaz.grocery.values import BadInput, Reason, Value
 from cabaz.grocery.vocabulary import vocabulary
 
 MAX_LINES = 5000
 MAX_LINE_LENGTH = 1000
+MAX_THINGS = 5000
 LONGEST_PLAUSIBLE = 100
 """More open lines than this, with no tick marks, are a checklist that lost them."""
 
-_BRACKETS = re.compile(r" ?[(\[]([^()\[\]]*)(?:[)\]]|$)")
-_BREAK = re.compile(r" ?(?:(?<!\d),|,(?!\d)|;| -+>? | => | // |: |[?!]+ |\.\.+ ) ?")
-_PRICE_OR_LINK = re.compile(
-    r" ((?:(?:at[ée]|m[áa]x\.?) )?\d+(?:[.,]\d\d?)? ?(?:€|euros?\b)|https?://\S+)"
-)
-_SHORT_NO = re.compile(r"\b[nñ](?= (?:compr|traz|trag|precis|[eé] precis|h[aá] |temos|esque))")
-_NUMBERING = re.compile(r"\s*(\d+)(?: ?[-–:]\s*|\s+)(?=\S)")
+_NUMBERING = re.compile(r"\s*(\d{1,4})(?: ?[-–:]\s*|\s+)(?=\S)")
+_LABEL = re.compile(r"([^\W\d][^:,;()]{0,30}): (?=\S)")
 
 
 class ListLine(Value):
     text: str
     item: str | None = None
-    """Lower case and spelled as typed. None for a heading or an empty line."""
+    """Lower case and spelled as typed. None for a heading, an empty line or conversation."""
     quantity: Decimal | None = None
     """None: the usual amount. Zero: do not buy."""
     unit: str | None = None
@@ -41,6 +42,19 @@ class ListLine(Value):
     """On a line that names several things, how many came before this one."""
     whole: str | None = None
     """That line, of which `text` is then a part."""
+    heading: str | None = None
+    """The heading that it stands under, or the label before it."""
+    kind: Kind = "product"
+    """Otherwise a `dish`, an `unnamed` wish like "qualquer coisa", or `conversation`."""
+
+    def run_on_parts(self) -> list["ListLine"]:
+        """This line as one for each noun, for when "leite ovos" proves to be no single product."""
+        first, *others = split_run_on(self.item or "")
+        if not others:
+            return [self]
+        whole = self.but(whole=self.whole or self.text)
+        rest = (whole.but(text=item, item=item, quantity=None, unit=None) for item in others)
+        return [whole.but(text=first, item=first), *rest]
 
 
 class ShoppingList(Value):
@@ -49,6 +63,20 @@ class ShoppingList(Value):
     """So long, and so bare of tick marks, that a person must say which lines are current."""
     skipped: tuple[Reason, ...] = ()
     """The parts of its file that were not read."""
+
+    @classmethod
+    def joined(cls, *lists: Self) -> Self:
+        """One list with the lines of them all."""
+        return cls(
+            lines=tuple(line for one in lists for line in one.lines),
+            lost_ticks=any(one.lost_ticks for one in lists),
+            skipped=tuple(part for one in lists for part in one.skipped),
+        )
+
+    @property
+    def conversation(self) -> list[str]:
+        """The words of the lines that were read as talk, or as a recipe's steps."""
+        return [read_marks(line.text).words for line in self.lines if line.kind == "conversation"]
 
     @property
     def open_lines(self) -> list[ListLine]:
@@ -59,7 +87,8 @@ class ShoppingList(Value):
         """One entry for each line of the file. The further things on a line are its `also`."""
         entries: list[dict[str, Any]] = []
         for line in self.lines:
-            entry = line.model_dump(exclude={"part", "whole"})
+            plain = {"kind"} if line.kind == "product" else set()
+            entry = line.model_dump(exclude={"part", "whole", "heading", *plain})
             if line.part:
                 entries[-1]["also"].append(entry)
             else:
@@ -71,22 +100,17 @@ def parse_list(text: str) -> ShoppingList:
     """A line for each line of the text, and one for each thing where a line names several."""
     written = text.removeprefix("\ufeff").splitlines()
     check_size(written)
+    marked = [read_marks(line) for line in _without_numbering(written)]
     lines: list[ListLine] = []
-    section: dict[str, object] = {}
-    has_marks = False
-    for original, bare in zip(written, _without_numbering(written), strict=True):
-        marks = read_marks(bare)
-        has_marks |= marks.boxed
-        if _is_heading(marks):
-            lines.append(ListLine(text=original, ticked=marks.ticked))
-            section = _section(marks.words)
-            continue
-        things = _things(marks.words)
-        for part, thing in enumerate(things):
-            line = _read(original, marks._replace(words=thing))
-            if len(things) > 1:
-                line = line.but(text=thing, part=part, whole=original)
-            lines.append(line if marks.boxed else line.but(**section))
+    things = 0
+    for line in _read_lines(written, marked):
+        lines.append(line)
+        things += line.item is not None
+        if things > MAX_THINGS:
+            raise BadInput("list.too_many_things", limit=MAX_THINGS)
+    if any(marks.in_chat for marks in marked):
+        lines = _with_second_thoughts(lines)
+    has_marks = any(marks.boxed for marks in marked)
     return ShoppingList(lines=tuple(lines), lost_ticks=not has_marks and too_many_open(lines))
 
 
@@ -108,11 +132,66 @@ def too_many_open(lines: list[ListLine]) -> bool:
     return sum(bool(line.item) and not line.ticked for line in lines) > LONGEST_PLAUSIBLE
 
 
-@cache
-def _pattern(template: str) -> re.Pattern[str]:
-    """A regular expression in which `<name>` stands for those phrases of the vocabulary."""
-    phrases = vocabulary("list_lines")["phrases"]
-    return re.compile(re.sub(r"<(\w+)>", lambda name: any_of(phrases[name[1]]), template))
+def _read_lines(written: list[str], marked: list[Marked]) -> Iterator[ListLine]:
+    labels = Counter(found[1] for marks in marked if (found := _LABEL.match(marks.words)))
+    heading: str | None = None
+    section: dict[str, object] = {}
+    for text, marks in zip(written, marked, strict=True):
+        if _is_heading(marks):
+            yield ListLine(text=text, ticked=marks.ticked)
+            section = _section(marks.words)
+            if not pattern("<ingredients>\\b.*").fullmatch(_bare(marks.words)):
+                heading = marks.words or heading
+            continue
+        label, words = _split_label(marks.words, labels)
+        marks = marks._replace(words=words)
+        if _is_talk(marks) or (section.get("kind") and not marks.boxed):
+            yield ListLine(text=text, kind="conversation")
+            continue
+        things = split_things(words)
+        for part, thing in enumerate(things):
+            line = _read(text, marks._replace(words=thing)).but(heading=label or heading)
+            if marks.in_chat and len(things) > 1 and _is_talk(marks._replace(words=thing)):
+                line = ListLine(text=text, kind="conversation")
+            if len(things) > 1:
+                line = line.but(text=thing, part=part, whole=text)
+            yield line if marks.boxed or not line.item else line.but(**section)
+
+
+def _is_talk(marks: Marked) -> bool:
+    if is_noise(marks.words):
+        return True
+    return marks.in_chat and all(map(is_conversation, split_things(marks.words)))
+
+
+def _split_label(words: str, labels: Counter[str]) -> tuple[str | None, str]:
+    """In "fruta: maçãs e peras" and "Mãe: leite", the things come after the colon."""
+    found, names = _LABEL.match(words), vocabulary("list_lines")
+    if not found:
+        return None, words
+    label, rest = found[1], words[found.end() :]
+    bare = _bare(label)
+    if pattern("<refuse>|<wish>|<unsure>|<bought>").fullmatch(bare):
+        return None, words
+    if bare in names["titles"] + names["aisles"] or pattern("<speaker>|para .+").fullmatch(bare):
+        return (label, rest) if any(map(str.isalpha, rest)) else (None, words)
+    if not is_product(label) and (labels[label] > 1 or len(split_things(rest)) > 1):
+        return (label, rest) if is_product(rest) or is_noise(rest) else (None, words)
+    return None, words
+
+
+def _with_second_thoughts(lines: list[ListLine]) -> list[ListLine]:
+    """In a chat, a later "já comprei o pão" or "afinal não" settles the earlier "pão"."""
+    settled: dict[tuple[str, ...], ListLine] = {}
+    result = []
+    for line in reversed(lines):
+        words = tuple(read_words(line.item or ""))
+        if line.item and (line.ticked or line.quantity == 0):
+            settled.setdefault(words, line)
+        elif line.item and (later := settled.get(words)):
+            line = line.but(ticked=later.ticked, quantity=later.quantity, unit=later.unit)
+        result.append(line)
+    return result[::-1]
 
 
 def _without_numbering(written: list[str]) -> list[str]:
@@ -130,104 +209,50 @@ def _without_numbering(written: list[str]) -> list[str]:
     return [rest.pop(0) if number else line for line, number in zip(written, found, strict=True)]
 
 
+def _bare(heading: str) -> str:
+    return shadow(heading.lower()).strip(" #=-_*[]:")
+
+
 def _is_heading(marks: Marked) -> bool:
-    words, names = shadow(marks.words.lower()).strip(" #=-_*[]"), vocabulary("list_lines")
-    if not any(letter.isalnum() for letter in words) or words.endswith(":"):
+    words, names = _bare(marks.words), vocabulary("list_lines")
+    if not any(letter.isalnum() for letter in words) or marks.words.rstrip(" *_").endswith(":"):
         return True
     if marks.framed:
         # Bold alone may be stress: "**leite**".
         stressed = starts_with_product(split_amount(words).item)
-        return not stressed or marks.words[0] in "#=" or words in names["aisles"]
+        return not stressed or marks.words[0] in "#=[" or words in names["aisles"]
     return not marks.boxed and bool(
         re.sub(r"[\d/ .-]+$", "", words) in names["titles"]
         or (marks.words.isupper() and words in names["aisles"])
-        or _pattern("<ticked_heading>").fullmatch(words)
+        or pattern("<ticked_heading>|<recipe_heading>|<steps_heading>").fullmatch(words)
     )
 
 
 def _section(heading: str) -> dict[str, object]:
     """What a heading says of the lines below it, down to the next heading or empty line."""
-    words = shadow(heading.lower()).strip(" #=-_*[]:")
-    if _pattern("<ticked_heading>|<bought>").fullmatch(words):
+    words = _bare(heading)
+    if pattern("<ticked_heading>|<bought>").fullmatch(words):
         return {"ticked": True}
-    if _pattern("<refuse>( <refuse_tail>)?").fullmatch(words):
+    if pattern("<refuse>( <refuse_tail>)?").fullmatch(words):
         return {"quantity": Decimal(0), "unit": None}
+    if pattern("<steps_heading>").fullmatch(words):
+        return {"kind": "conversation"}
     return {}
 
 
-def _things(words: str) -> list[str]:
-    """Split "leite, ovos e pão", but only when every part is plainly a product."""
-    label, colon, rest = words.partition(": ")
-    names = vocabulary("list_lines")
-    if colon and shadow(label.lower()) in (*names["titles"], *names["aisles"]):
-        words = rest
-    parts = re.split(r"(?:(?<!\d),|,(?!\d)|;)(?![^(]*\)) ?", words.rstrip(",;. "))
-    if len(parts) == 1:
-        return [words]
-    if all(map(_is_product, last := parts[-1].split(" e "))):
-        parts[-1:] = last
-    if refusal := _pattern("<refuse> ").match(shadow(parts[0].lower())):
-        parts[1:] = [parts[0][: refusal.end()] + part for part in parts[1:]]
-    known = sum(map(_is_product, parts))
-    return parts if known == len(parts) or (known > 2 and all(parts)) else [words]
-
-
-def _is_product(words: str) -> bool:
-    item = parse_line(words).item
-    return item is not None and starts_with_product(item)
-
-
 def _read(text: str, marks: Marked) -> ListLine:
-    words, remarks = _split_remarks(_SHORT_NO.sub("não", marks.words.lower()))
-    words = _pattern(r"^sem (.+) <this_time>$").sub(r"nada de \1", words)
-    ask, refused, ticked = "?" in marks.words, marks.crossed, marks.ticked
-
-    opening = _pattern(r"(?:(<wish>)|(<refuse>|nao)|(<unsure>)|(<bought>)):? (?:[oa]s? )?(?=\S)")
-    while found := opening.match(shadow(words)):
-        refused, ask = refused or bool(found[2]), ask or bool(found[3])
-        ticked, words = ticked or bool(found[4]), words[found.end() :]
-    if found := _pattern(r" (<refuse>( <refuse_tail>)?|nao|<bought>)$").search(shadow(words)):
-        words, remarks = words[: found.start()], [words[found.start() + 1 :], *remarks]
-    for remark in map(shadow, remarks):
-        refused |= bool(_pattern("<refuse>( <refuse_tail>)?|nao").fullmatch(remark))
-        ticked |= bool(_pattern("<bought>").fullmatch(remark))
-        ask |= bool(_pattern("<condition>").search(remark))
-
-    item, quantity, unit = split_amount(words)
-    if refused or quantity == 0:
-        quantity, unit = Decimal(0), None
-    return ListLine(
+    read = read_item(marks.words)
+    line = ListLine(
         text=text,
-        item=item.strip(" -:,.") or marks.words.lower(),
-        quantity=quantity if quantity is None else Decimal(f"{quantity.normalize():f}"),
-        unit=unit,
-        ticked=ticked,
-        remark=", ".join(remarks) or None,
-        ask=ask or " ou " in item,
+        item=read.item,
+        quantity=Decimal(0) if marks.crossed else read.quantity,
+        unit=None if marks.crossed else read.unit,
+        ticked=marks.ticked or read.bought,
+        remark=read.remark,
+        ask=read.ask,
+        kind=read.kind,
     )
-
-
-def _split_remarks(words: str) -> tuple[str, list[str]]:
-    """The item with its amount, and whatever else was said."""
-    said = [aside.strip() for aside in _BRACKETS.findall(words) + _PRICE_OR_LINK.findall(words)]
-    words = _PRICE_OR_LINK.sub("", _BRACKETS.sub("", words)).strip()
-    first, *others = [part for part in _BREAK.split(words) if part.strip(" ?!.-")] or [""]
-    # "2 - leite" and "não comprar: arroz" say something before they name the item.
-    if others and (
-        is_amount(first) or _pattern("<refuse>|<wish>|<unsure>").fullmatch(shadow(first))
-    ):
-        first = f"{first} {others.pop(0)}"
-    if aside := _pattern(r" <aside>\b").search(shadow(first)):
-        first, others = first[: aside.start()], [first[aside.start() :], *others]
-    first = first.strip(" ?!.…,;")
-
-    remarks = []
-    for part in filter(None, (part.strip(" ?!.…") for part in others + said)):
-        if is_amount(part) and first and split_amount(first).quantity is None:
-            counted = "x" in (part[0], part[-1])
-            first = f"{first} {part}" if counted else f"{first} ({part})"
-        elif part.isdigit() and split_amount(first).unit in ("kg", "g", "l"):
-            first = f"{first} x{part}"  # "arroz 1kg (2)"
-        else:
-            remarks.append(part)
-    return first, remarks
+    if marks.in_chat and read.kind == "product" and (parts := product_in_sentence(read.item)):
+        talk, item = parts
+        return line.but(item=item, remark=", ".join(filter(None, (talk, read.remark))), ask=True)
+    return line

@@ -8,7 +8,14 @@ from typing import NamedTuple
 _TICKS, _BOXES, _CROSSES = "☑✓✔✅☒🗹🗸√✗✘⊠", "☐□▢◻⬜❏❑🔲○◯", "❌🚫⛔✖❎"
 _INVISIBLE = re.compile("[\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe0e\ufe0f\ufeff\u00ad\u20e3]")
 _STYLING = re.compile(r"\x1b\[[0-9;]*m|</?(?:b|i|u|p|em|strong|span|li|br)/?>")
-_CHAT_STAMP = re.compile(r"^\[?\d{1,2}[/:]\d\d[\d/:, ]*(?:\]| -) [^:]{1,30}: ")
+_TIME = r"\d{1,2}[:h]\d\d(?::\d\d)?(?: ?[ap]\.? ?m\.?| da (?:manhã|tarde|noite))?"
+_DAY = r"\d{1,4}[/.-]\d{1,2}(?:[/.-]\d{2,4})?"
+_MOMENT = rf"(?:{_DAY},? (?:às )?{_TIME}|{_TIME},? {_DAY}|{_TIME})"
+_CHAT_STAMP = re.compile(
+    rf"^(?:(?:\[{_MOMENT}\]|{_MOMENT} -) (?:[^:]{{1,40}}:(?: |$))?|[^:,]{{1,40}}, \[{_MOMENT}\]:?$)",
+    re.IGNORECASE,
+)
+_EDITED = re.compile(r" ?<(?:esta )?(?:mensagem|this message)[^<>]*>$", re.IGNORECASE)
 _BULLET = re.compile(r"^(?:(?:[-•·‣◦▪●■►▸➤→>+|]|\*(?= |[^*]*$)|\d{1,4}[.)º°]+(?!\d)|[a-z]\))\s*)+")
 _BOX = re.compile(r"^(?:\[\s*([xv✓✔]?)\s*\]|\(\s*([xv✓✔]?)\s*\)|(x) (?!\d))", re.IGNORECASE)
 _STRUCK = re.compile(r"^(?:~~?(?!\d )(.+?)~~?|<(?:s|del|strike)>(.+?)</\w+>)")
@@ -28,12 +35,15 @@ class Marked(NamedTuple):
     crossed: bool
     framed: bool
     """Set like a heading: `# Frescos`, `== Frescos ==`."""
+    in_chat: bool = False
+    """It had a chat's date and sender before it."""
 
 
 def read_marks(text: str) -> Marked:
     text = re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), _STYLING.sub("", text))
     text = _INVISIBLE.sub("", unicodedata.normalize("NFC", text)).translate(_TYPOGRAPHY)
-    text = _LINK.sub(r"\1", _CHAT_STAMP.sub("", " ".join(text.split())))
+    text, stamps = _CHAT_STAMP.subn("", " ".join(text.split()))
+    text = _LINK.sub(r"\1", _EDITED.sub("", text))
     ticked = "\u0336" in text or any(tick in text for tick in _TICKS)
     boxed = any(box in text for box in _BOXES)
     crossed = any(cross in text for cross in _CROSSES)
@@ -53,7 +63,8 @@ def read_marks(text: str) -> Marked:
         ticked, framed = ticked or not replaced, False
     text = _ROUGHLY.sub(" ", text)
     text = re.sub(r"\*\*|__|`|^[*_\"“«~]|[*_\"”»]$", "", text.strip(" |")).replace("|", " - ")
-    return Marked(" ".join(text.split()), ticked, boxed or ticked, crossed, framed and not boxed)
+    words = " ".join(text.split())
+    return Marked(words, ticked, boxed or ticked, crossed, framed and not boxed, bool(stamps))
 
 
 def _without_pictures(letter: str) -> str:
