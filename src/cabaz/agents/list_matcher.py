@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from decimal import Decimal
 
 from cabaz.agents import tools
@@ -10,16 +9,19 @@ from cabaz.agents.history import amount_of, known_product, product_of
 from cabaz.agents.state import Shopping
 from cabaz.agents.stock_pruner import as_line
 from cabaz.grocery.forecast import Forecast, Prediction
+from cabaz.grocery.language.amounts import shadow
 from cabaz.grocery.language.marks import read_marks
+from cabaz.grocery.language.phrases import pattern
 from cabaz.grocery.lists import (
     ListLine,
     Match,
     ShoppingList,
+    find_in_shop,
     match,
     names,
-    quantity_for,
-    search_query,
+    total_for,
 )
+from cabaz.grocery.lists.matching import MAX_OPTIONS, taught_meaning
 from cabaz.grocery.products import Product
 from cabaz.grocery.review.choices import keep_or_drop
 from cabaz.grocery.review.pack import Choice, Line, ListEntry, Option
@@ -30,36 +32,49 @@ from cabaz.runtime import Degraded
 
 REMINDERS = 5
 WHICH_LINES = "which_lines"
+_HABIT = 3  # purchases, before a product is called the usual one
+_CONVERSATION_SHOWN = 8
+
+_Matched = tuple[ListLine, Match]
 
 
 async def propose(ctx: Shopping, shopping_list: ShoppingList, forecast: Forecast) -> Listed:
     items = [line for line in shopping_list.lines if line.item]
     if shopping_list.lost_ticks:
         items = await _ask_which_are_current(ctx, items)
-    await _find_imported(ctx, items, forecast)
-    matcher = _Matcher(ctx, forecast)
-    for line in items:
-        if not line.ticked:
-            await matcher.take(line)
+    current = [line for line in items if not line.ticked]
     ticked = [line for line in items if line.ticked]
-    return Listed(
-        lines=tuple(matcher.lines.values()),
-        entries=tuple(matcher.entries),
-        choices=tuple(matcher.choices.values()),
-        kept_out=tuple(line for line in items if line.quantity == 0 and not line.ticked),
+    await _find_imported(ctx, current, forecast)
+    matcher = _Matcher(ctx, forecast)
+    matched = [found for line in current for found in await matcher.match(line)]
+    return (await matcher.draft(matched)).but(
+        kept_out=tuple(line for line in current if line.quantity == 0),
         reminders=await matcher.reminders(ticked),
         ticked=len(ticked),
-        unused=shopping_list.skipped,
+        unused=(*shopping_list.skipped, *_not_read(shopping_list.conversation)),
     )
 
 
-async def _find_imported(ctx: Shopping, items: Sequence[ListLine], forecast: Forecast) -> None:
+def _not_read(conversation: list[str]) -> list[Reason]:
+    said = list(dict.fromkeys(conversation))
+    shown = " · ".join(said[-_CONVERSATION_SHOWN:])
+    words = f"… · {shown}" if len(said) > _CONVERSATION_SHOWN else shown
+    return [reason("list.conversation", count=len(conversation), words=words)] if said else []
+
+
+async def _find_imported(ctx: Shopping, lines: Sequence[ListLine], forecast: Forecast) -> None:
     """Imported history has only names. Look up those that the list speaks of, to match them too."""
-    wanted = [line for line in items if not line.ticked and line.quantity != 0]
-    for bought in (habit.line for habit in forecast.predictions if habit.line.pid is None):
-        by_name = Product(pid="", name=bought.name, category=bought.category)
-        if any(names(line, by_name) for line in wanted):
-            await product_of(ctx, bought)
+    imported = {h.line.name: h.line for h in _most_bought_first(forecast) if h.line.pid is None}
+    by_name = [Product(pid=n, name=n, category=line.category) for n, line in imported.items()]
+    matches = (match(line, by_name, usual=True) for line in lines if line.quantity != 0)
+    named = (product for m in matches for product in (m.product, *m.options) if product)
+    for name in dict.fromkeys(product.pid for product in named):
+        await product_of(ctx, imported[name])
+
+
+def _most_bought_first(forecast: Forecast) -> list[Prediction]:
+    """Purchases count for less with every order since, so a change of brand soon takes over."""
+    return sorted(forecast.predictions, key=lambda h: -h.times_bought / (1 + h.orders_ago) ** 1.5)
 
 
 async def _ask_which_are_current(ctx: Shopping, items: list[ListLine]) -> list[ListLine]:
@@ -83,22 +98,15 @@ def _numbers(answer: str, count: int) -> set[int] | None:
     return {n for first, last in spans for n in range(int(first), int(last or first) + 1)} or None
 
 
-@dataclass
 class _Matcher:
-    ctx: Shopping
-    forecast: Forecast
-    lines: dict[str, Line] = field(default_factory=dict)
-    entries: list[ListEntry] = field(default_factory=list)
-    choices: dict[str, Choice] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        memory = self.ctx.deps.memory
-        seen = memory.products.all()
+    def __init__(self, ctx: Shopping, forecast: Forecast) -> None:
+        self._ctx, memory = ctx, ctx.deps.memory
         self._rules = memory.rules()
+        self._results: dict[str, list[Product]] = {}
         self._habits: dict[str, Prediction] = {}
         self._usual: list[Product] = []
-        self._stated: dict[tuple[str, str], dict[ListLine, Decimal]] = {}
-        for habit in sorted(self.forecast.predictions, key=lambda p: -p.probability):
+        seen = memory.products.all()
+        for habit in _most_bought_first(forecast):
             if product := known_product(habit.line, seen.get(fold(habit.line.name))):
                 self._habits.setdefault(product.pid, habit)
                 self._usual.append(product)
@@ -107,87 +115,137 @@ class _Matcher:
         listed = previous.listed.items() if previous else ()
         self._just_bought = {item for item, pid in listed if pid in bought}
 
-    async def take(self, line: ListLine) -> None:
+    async def match(self, line: ListLine) -> list[_Matched]:
+        """One match, or one for each part of a line that proves to name several things."""
         if line.quantity == 0:
-            return self._account(line, "kept_out", reason("choice.kept_out"))
+            return [(line, Match(reason=reason("choice.kept_out")))]
         try:
-            found = await self._match(line)
+            if line.kind != "product" and not taught_meaning(line, self._rules):
+                return [(line, await self._hint(line))]
+            found = await self._find(line)
+            if found.product or found.fitting or len(parts := line.split()) == 1:
+                return [(line, found)]
+            return [(part, await self._find(part)) for part in parts]
         except Degraded as failure:
-            self.ctx.flag(failure.code, failure.message)
-            return self._account(line, "not_found", reason("choice.not_searched"))
-        if found.product is None and not found.options:
-            return self._account(line, "not_found", found.reason)
-        if found.product is None:
-            options = [await self._option(line, product) for product in found.options]
-            return self._ask(line, found.reason, [option for option, _ in options])
-        option, doubtful = await self._option(line, found.product)
-        if doubtful:
-            modest, _ = await self._option(line.but(quantity=None, unit=None), found.product)
-            so_much = reason("list.so_much", text=read_marks(line.text).words)
-            return self._ask(line.but(quantity=None), so_much, [modest])
-        self._add(line, option)
-        return self._account(line, "matched", option.reason or found.reason, option.product.pid)
+            self._ctx.flag(failure.code, failure.message)
+            return [(line, Match(reason=reason("choice.not_searched")))]
 
-    async def _match(self, line: ListLine) -> Match:
+    async def _find(self, line: ListLine) -> Match:
         ours = match(line, self._usual, usual=True, rules=self._rules)
         if ours.product:
-            return ours
-        results = await self.ctx.call(tools.search, query=search_query(line))
-        theirs = match(line, results, usual=False, rules=self._rules)
-        taught = any(r.kind == "means" and r.subject == fold(line.item or "") for r in self._rules)
-        if not ours.options or (taught and theirs.product):
+            return self._truly_said(line, ours, ours.product)
+        theirs = await find_in_shop(line, self._search, self._rules)
+        if not ours.options or (theirs.product and taught_meaning(line, self._rules)):
             return theirs
         options = (*ours.options, *filter(None, [theirs.product]), *theirs.options)
-        return ours.but(options=tuple({option.pid: option for option in options}.values())[:4])
+        distinct = tuple({option.pid: option for option in options}.values())
+        return ours.but(options=distinct[:MAX_OPTIONS], fitting=len(ours.options))
 
-    async def _option(self, line: ListLine, product: Product) -> tuple[Option, bool]:
-        usual = None
+    async def _search(self, query: str) -> list[Product]:
+        if query not in self._results:
+            self._results[query] = await self._ctx.call(tools.search, query=query)
+        return self._results[query]
+
+    def _truly_said(self, line: ListLine, ours: Match, product: Product) -> Match:
+        """Calls it the usual one only if it is a habit, and no other such product is more of one."""
+        if ours.reason.code != "list.our_usual":
+            return ours
+        habit = self._habits[product.pid]
+        more = (p for p in self._usual if self._habits[p.pid].times_bought > habit.times_bought)
+        if habit.times_bought >= _HABIT and not any(names(line, other) for other in more):
+            return ours
+        return ours.but(reason=reason("list.bought_before", on=habit.last_bought))
+
+    async def _hint(self, line: ListLine) -> Match:
+        """For a line that names no product. The shop may sell a dish ready made, so offer that."""
+        item = line.item or ""
+        if line.kind == "unnamed":
+            usual = pattern("(?:[oa]s? )?<as_usual>").fullmatch(shadow(item))
+            return Match(reason=reason("list.the_usual" if usual else "list.unnamed", item=item))
+        dish = re.sub(r" (?:para|pra|p/) \d.*", "", item)
+        if not pattern(r"(?:<ingredients>|fazer)\b").match(shadow(dish)):
+            ready = await self._find(line.but(item=dish))
+            if ready.product and ready.product.pid in self._habits and dish == item:
+                return ready
+            if ready.product or (ready.fitting and ready.options):
+                options = (ready.product,) if ready.product else ready.options
+                return Match(options=options, reason=reason("list.dish_or_ready", item=item))
+        return Match(reason=reason("list.dish", item=item))
+
+    async def draft(self, matched: Sequence[_Matched]) -> Listed:
+        """The draft's lines and questions, and an entry that says what became of each thing."""
+        counted = _without_repeats([line for line, _ in matched])
+        sharing: dict[str, list[ListLine]] = {}
+        for place, (line, found) in enumerate(matched):
+            if place in counted:
+                sharing.setdefault(_subject(line, found), []).append(line)
+
+        lines: dict[str, Line] = {}
+        choices: dict[str, Choice] = {}
+        entries = []
+        for place, (line, found) in enumerate(matched):
+            together = sharing.get(_subject(line, found), [line])
+            question, options = found.reason, list[Option]()
+            if found.product:
+                option, doubtful = await self._option(together, found.product)
+                if not doubtful:
+                    lines[option.product.pid] = added = self._line(line, option)
+                    choices |= {choice.key: choice for choice in self._again(line, added)}
+                    why = option.reason or found.reason
+                    if place not in counted and line.quantity:
+                        why = reason("list.repeated")
+                    entries.append(_entry(line, "matched", why, option.product.pid))
+                    continue
+                said = " + ".join(read_marks(one.text).words for one in together[:_HABIT])
+                question = reason("list.so_much", text=said + " + …" * (len(together) > _HABIT))
+            for product in (found.product,) if found.product else found.options:
+                option, doubtful = await self._option(together, product)
+                if doubtful:
+                    option, _ = await self._option([line.but(quantity=None, unit=None)], product)
+                options.append(option)
+            if not options:
+                outcome = "kept_out" if line.quantity == 0 else "not_found"
+                entries.append(_entry(line, outcome, question))
+                continue
+            subject = line.item or ""
+            choice = Choice(kind="list", subject=subject, question=question, options=tuple(options))
+            choices[choice.key] = choice
+            entries.append(_entry(line, "question", question))
+        return Listed(
+            lines=tuple(lines.values()), entries=tuple(entries), choices=tuple(choices.values())
+        )
+
+    async def _option(self, lines: Sequence[ListLine], product: Product) -> tuple[Option, bool]:
+        """With whether the amount is so large that a person must be asked."""
+        usual: Decimal | None = None
         if habit := self._habits.get(product.pid):
             counted = habit.line.but(measure="piece") if product.weighed else habit.line
-            product = await product_of(self.ctx, counted) or product
+            product = await product_of(self._ctx, counted) or product
             usual = amount_of(habit.line, product)
-        amount = quantity_for(line, product, usual)
+        amount = total_for(lines, product, usual)
         option = Option(product=product, quantity=amount.quantity, reason=amount.reason)
         return option, amount.doubtful
 
-    def _in_all(self, line: ListLine, option: Option, question: str = "") -> Decimal:
-        """Stated amounts of a product add up. A repeated line, or one without any, adds nothing."""
-        stated = self._stated.setdefault((question, option.product.pid), {})
-        if line.quantity:
-            stated[line.but(text="")] = option.quantity
-        return sum(stated.values(), Decimal(0)) or option.quantity
-
-    def _add(self, line: ListLine, option: Option) -> None:
-        product, quantity = option.product, self._in_all(line, option)
-        habit = self._habits.get(product.pid)
-        self.lines[product.pid] = added = Line(
-            product=product,
+    def _line(self, line: ListLine, option: Option) -> Line:
+        habit = self._habits.get(option.product.pid)
+        return Line(
+            product=option.product,
             source="list",
             reason=reason("line.on_list", item=line.item or ""),
-            quantity=quantity,
-            usual=quantity,
+            quantity=option.quantity,
+            usual=option.quantity,
             probability=habit.probability if habit else None,
             usual_price=habit.usual_price if habit else None,
         )
-        if habit and fold(line.item or "") in self._just_bought:
-            question = reason("choice.again", item=line.item or "", on=habit.last_bought)
-            choice = keep_or_drop("again", added, question)
-            self.choices[choice.key] = choice
 
-    def _ask(self, line: ListLine, question: Reason, options: Sequence[Option]) -> None:
-        subject = line.item or ""
-        offered = tuple(each.but(quantity=self._in_all(line, each, subject)) for each in options)
-        choice = Choice(kind="list", subject=subject, question=question, options=offered)
-        self.choices[choice.key] = choice
-        self._account(line, "question", question)
-
-    def _account(self, line: ListLine, outcome: str, why: Reason, pid: str | None = None) -> None:
-        text, item = line.text.strip(), line.item
-        self.entries.append(
-            ListEntry(
-                text=text, item=item, outcome=outcome, reason=why, pid=pid, remark=line.remark
-            )
-        )
+    def _again(self, line: ListLine, added: Line) -> list[Choice]:
+        """A question, if the line was on the last list too and came in the last order."""
+        habit, item = self._habits.get(added.pid), line.item or ""
+        if not habit or fold(item) not in self._just_bought:
+            return []
+        return [
+            keep_or_drop("again", added, reason("choice.again", item=item, on=habit.last_bought))
+        ]
 
     async def reminders(self, ticked: Sequence[ListLine]) -> tuple[Line, ...]:
         matches = (match(line, self._usual, usual=True, rules=self._rules) for line in ticked)
@@ -197,6 +255,24 @@ class _Matcher:
             [
                 as_line(habit, product, "reminder")
                 for habit in overdue[:REMINDERS]
-                if (product := await product_of(self.ctx, habit.line))
+                if (product := await product_of(self._ctx, habit.line))
             ]
         )
+
+
+def _subject(line: ListLine, found: Match) -> str:
+    """Lines with the same subject add up: those for one product, or for one question."""
+    return f"product {found.product.pid}" if found.product else f"words {line.item}"
+
+
+def _without_repeats(lines: Sequence[ListLine]) -> set[int]:
+    """The places of the lines that count. Under one heading, the same words count once."""
+    first = {
+        line.but(text="", part=0, whole=None): n for n, line in reversed(list(enumerate(lines)))
+    }
+    return set(first.values())
+
+
+def _entry(line: ListLine, outcome: str, why: Reason, pid: str | None = None) -> ListEntry:
+    text, remark = line.text.strip(), line.remark
+    return ListEntry(text=text, item=line.item, outcome=outcome, reason=why, pid=pid, remark=remark)

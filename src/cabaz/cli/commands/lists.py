@@ -44,7 +44,8 @@ def _show(shopping: "ShoppingList") -> None:
             amount = f"{say.number(line.quantity)} {line.unit}"
         else:
             amount = say("list.usual_amount" if line.quantity is None else "list.do_not_buy")
-        notes = filter(None, (line.remark, say("list.will_ask") if line.ask else None))
+        hint = None if line.kind == "product" else say(f"list.is_{line.kind}")
+        notes = filter(None, (line.remark, hint, say("list.will_ask") if line.ask else None))
         table.add_row(plain(line.item or ""), amount, plain("; ".join(notes)))
     if current:
         console().print(table)
@@ -52,5 +53,7 @@ def _show(shopping: "ShoppingList") -> None:
     console().print(
         say("list.summary", open=len(current) - refused, refused=refused, ticked=ticked)
     )
+    if talk := shopping.conversation:
+        console().print(plain(say("list.conversation", count=len(talk), words=" · ".join(talk))))
     if shopping.lost_ticks:
         console().print(say("list.lost_ticks"))

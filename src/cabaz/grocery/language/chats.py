@@ -30,7 +30,11 @@ def is_conversation(message: str) -> bool:
     talks = bool(pattern(r"\b<talk>\b").search(shadow(read.item)))
     if read.wished or read.quantity:
         return talks
-    return talks or len(letters.split()) >= _FEWEST_IN_A_SENTENCE or ("?" in letters and " " in letters)
+    return (
+        talks
+        or len(letters.split()) >= _FEWEST_IN_A_SENTENCE
+        or ("?" in letters and " " in letters)
+    )
 
 
 def product_in_sentence(item: str) -> tuple[str, str] | None:

@@ -11,7 +11,7 @@ from cabaz.grocery.language.chats import is_conversation, is_noise, product_in_s
 from cabaz.grocery.language.items import Kind, read_item
 from cabaz.grocery.language.marks import Marked, read_marks
 from cabaz.grocery.language.phrases import pattern
-from cabaz.grocery.language.splitting import is_product, split_run_on, split_things
+from cabaz.grocery.language.splitting import is_product, split_doubtful, split_things
 from cabaz.grocery.language.words import read_words, starts_with_product
 from cabaz.grocery.values import BadInput, Reason, Value
 from cabaz.grocery.vocabulary import vocabulary
@@ -47,13 +47,16 @@ class ListLine(Value):
     kind: Kind = "product"
     """Otherwise a `dish`, an `unnamed` wish like "qualquer coisa", or `conversation`."""
 
-    def run_on_parts(self) -> list["ListLine"]:
-        """This line as one for each noun, for when "leite ovos" proves to be no single product."""
-        first, *others = split_run_on(self.item or "")
+    def split(self) -> list["ListLine"]:
+        """A line for each noun, for when "leite ovos" proves to be no single product.
+
+        The later nouns may yet be a flavour that the shop lacks, so they are asked about.
+        """
+        first, *others = split_doubtful(self.item or "")
         if not others:
             return [self]
         whole = self.but(whole=self.whole or self.text)
-        rest = (whole.but(text=item, item=item, quantity=None, unit=None) for item in others)
+        rest = (whole.but(text=x, item=x, quantity=None, unit=None, ask=True) for x in others)
         return [whole.but(text=first, item=first), *rest]
 
 

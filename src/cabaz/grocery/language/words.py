@@ -46,7 +46,7 @@ class Lexicon:
         )
         self.flavoured, self.flavours = group("flavoured"), group("flavours")
         self.fillings, self.qualifiers = group("fillings"), group("qualifiers")
-        self.staples = group("staples")
+        self.filled, self.staples = group("filled"), group("staples")
         self.compounds = frozenset(map(_phrase, source["compounds"].split(",")))
         self.starters = self.things | self.forms | group("varieties")
         self.other_things, self.plain_kinds = table("other_things"), table("plain_kinds")
@@ -77,7 +77,10 @@ class Lexicon:
             *source["brand_nouns"].values(),
             *source["synonyms"],
             *source["other_things"].values(),
-            *(source[name] for name in ("variants", "varieties", "things", "words", "forms", "special", "pets")),
+            *(
+                source[name]
+                for name in ("variants", "varieties", "things", "words", "forms", "special", "pets")
+            ),
             *terms["same_words"],
         ]
         self.spelling = {

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 from cabaz.grocery.diet import diet_labels, objection
 from cabaz.grocery.language import naming
+from cabaz.grocery.language.amounts import shadow
 from cabaz.grocery.language.lists import ListLine
 from cabaz.grocery.language.naming import Fit, Wish, fit, has_size, read_wish
+from cabaz.grocery.language.phrases import pattern
 from cabaz.grocery.language.product_names import read_name
 from cabaz.grocery.language.words import join_without, lexicon, read_words
 from cabaz.grocery.lists.ranking import Candidate, Ranking
@@ -36,7 +38,8 @@ def match(
     """
     item = line.item or ""
     nothing = Match(reason=reason("list.not_found", item=item))
-    meant = taught_pid(item, rules)
+    meaning = taught_meaning(line, rules)
+    meant = meaning.other_pid if meaning else None
     taught = (p for p in candidates if p.pid == meant and p.available and not objection(p, rules))
     if product := next(taught, None):
         if line.ask:
@@ -45,7 +48,7 @@ def match(
     if meant and usual:
         return nothing  # the search may yet find the one that they taught us
 
-    wish, found = _fitting(line, candidates)
+    wish, found = _fitting(in_taught_words(line, rules), candidates)
     exact = [one for one in found if one.fit >= Fit.FORM]
     allowed = [one for one in found if not objection(one.product, rules)]
     if exact and not usual and all(one.fit == Fit.NEAR for one in allowed):
@@ -66,15 +69,21 @@ def names(line: ListLine, product: Product) -> bool:
     return naming.names(line.item or "", product)
 
 
-def taught_pid(item: str, rules: Sequence[Rule]) -> str | None:
-    """The product that the household last said these words mean, however they were spelled."""
-    words = read_words(item) or [fold(item)]
-    taught = [
-        rule
-        for rule in rules
-        if rule.kind == "means" and (read_words(rule.subject) or [fold(rule.subject)]) == words
-    ]
-    return max(reversed(taught), key=lambda rule: rule.on).other_pid if taught else None
+def taught_meaning(line: ListLine, rules: Sequence[Rule]) -> Rule | None:
+    """The household's latest rule on what the line's words mean, in the singular or the plural."""
+
+    def key(words: str) -> list[str]:
+        return read_words(words) or [fold(words)]
+
+    item = key(line.item or "")
+    taught = [rule for rule in rules if rule.kind == "means" and key(rule.subject) == item]
+    return max(reversed(taught), key=lambda rule: rule.on, default=None)
+
+
+def in_taught_words(line: ListLine, rules: Sequence[Rule]) -> ListLine:
+    """The line as if it said "pão de forma", where a rule says that "pão" means that."""
+    rule = taught_meaning(line, rules)
+    return line.but(item=rule.other.lower()) if rule and rule.other and not rule.other_pid else line
 
 
 def _fitting(line: ListLine, products: Sequence[Product]) -> tuple[Wish, list[Candidate]]:
@@ -113,6 +122,8 @@ def _among_results(line: ListLine, wish: Wish, found: list[Candidate]) -> Match:
     best, item = ranked[0], line.item or ""
     if doubt := _doubt_in_words(line, wish):
         return _question(line, doubt, ranked)
+    if pattern("<as_usual>").search(shadow(line.remark or "")):
+        return _question(line, "list.no_usual", ranked)
     if best.fit == Fit.NEAR:
         return _question(line, "list.only_near", ranked)
     preferred = (wish.liked | wish.purpose) & best.name.own

@@ -1,5 +1,6 @@
 """Turns the amount on a line into the product's own terms: packs, or kilos when it is weighed."""
 
+from collections.abc import Sequence
 from decimal import ROUND_HALF_UP, Decimal
 from math import ceil
 
@@ -47,12 +48,32 @@ def quantity_for(line: ListLine, product: Product, usual: Decimal | None) -> Amo
     return Amount(
         quantity=quantity,
         reason=why,
-        doubtful=is_implausible(quantity, product, usual),
+        doubtful=_is_implausible(quantity, product, usual),
         of_asked=_of_asked(line, line.quantity, why),
     )
 
 
-def is_implausible(quantity: Decimal, product: Product, usual: Decimal | None) -> bool:
+def total_for(lines: Sequence[ListLine], product: Product, usual: Decimal | None) -> Amount:
+    """What several lines for one product come to: 100 g and 200 g of sugar are one bag.
+
+    A line without an amount adds nothing to those that state one.
+    """
+    stated: dict[tuple[str | None, Size | None], ListLine] = {}
+    for line in filter(lambda line: line.quantity, lines):
+        asked, unit = line.quantity or _ONE, line.unit
+        if unit == "g":
+            asked, unit = asked / 1000, "kg"
+        key = (unit, read_size(line.item or ""))
+        earlier = stated[key].quantity or 0 if key in stated else 0
+        stated[key] = line.but(quantity=asked + earlier, unit=unit)
+    amounts = [quantity_for(line, product, usual) for line in stated.values() or lines[:1]]
+    if len(amounts) == 1:
+        return amounts[0]
+    total = sum((amount.quantity for amount in amounts), Decimal(0))
+    return Amount(quantity=total, doubtful=_is_implausible(total, product, usual))
+
+
+def _is_implausible(quantity: Decimal, product: Product, usual: Decimal | None) -> bool:
     """Whether this is so much, and so far above the usual amount, that a person must be asked."""
     most = _MOST_KILOS if product.weighed else _MOST_PACKS
     much = quantity > most or (quantity > 1 and quantity * (product.price or 0) > _MOST_EUROS)

@@ -119,7 +119,6 @@ class Ranking:
             + _MINOR_AISLE * log((max(self._aisles.values()) + 1) / (votes + 1))
             + self._unasked_words(name)
             + self._dearness(one)
-            + _OTHER_AMOUNT * abs(log(quantity_for(self._line, one.product, None).of_asked))
         )
 
     def _unasked_words(self, name: Name) -> float:
@@ -137,8 +136,11 @@ class Ranking:
         return penalty
 
     def _dearness(self, one: Candidate) -> float:
-        """Against its peers: what the line would cost, and the price of a kilo or a litre."""
-        penalty, cost, value = 0.0, self._cost(one), unit_price(one.product)
+        """Counts any surplus, and compares the cost and the unit price with those of its peers."""
+        cost, value = self._cost(one), unit_price(one.product)
+        # Capped, or a recipe's 50 g of butter would be bought in hotel portions.
+        of_asked = min(quantity_for(self._line, one.product, None).of_asked, 2)
+        penalty = _OTHER_AMOUNT * abs(log(of_asked))
         if cost and self._usual_cost:
             penalty += _COST * max(-0.2, log(cost / self._usual_cost))
         if value and value[0] and (usual := self._usual_value.get(value[1])):

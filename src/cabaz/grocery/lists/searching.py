@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Awaitable, Callable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 
 from cabaz.grocery.language.english import in_shop_words
 from cabaz.grocery.language.lists import ListLine
 from cabaz.grocery.language.naming import read_wish, split_purpose
 from cabaz.grocery.language.spelling import correct, without_diminutive
 from cabaz.grocery.language.words import lexicon, read_words, stems
-from cabaz.grocery.lists.matching import Match, match
+from cabaz.grocery.lists.matching import Match, in_taught_words, match, taught_meaning
 from cabaz.grocery.products import Product
 from cabaz.grocery.rules import Rule
 from cabaz.grocery.text import fold
@@ -26,7 +26,10 @@ async def find_in_shop(line: ListLine, search: Search, rules: Sequence[Rule] = (
     results: dict[str, Product] = {}
     asked: set[str] = set()
     found = match(line, (), usual=False, rules=rules)
-    for query, last_resort in _queries(line):
+    queries = _queries(in_taught_words(line, rules))
+    if (meaning := taught_meaning(line, rules)) and meaning.other_pid and meaning.other:
+        queries = chain([(meaning.other, False)], queries)
+    for query, last_resort in queries:
         if query in asked or (last_resort and found.fitting):
             continue
         asked.add(query)
