@@ -147,7 +147,7 @@ class _Matcher:
         return self._results[query]
 
     def _truly_said(self, line: ListLine, ours: Match, product: Product) -> Match:
-        """Calls it the usual one only if it is a habit, and no other such product is more of one."""
+        """Calls it the usual one only if it is a habit, and no such product was bought more."""
         if ours.reason.code != "list.our_usual":
             return ours
         habit = self._habits[product.pid]

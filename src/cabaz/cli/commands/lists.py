@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cabaz.cli.terminal import HOUSEHOLD, Json, console, print_json, voice
+from cabaz.cli.terminal import HOUSEHOLD, Json, console, print_json, voice, warn
 
 if TYPE_CHECKING:
     from cabaz.grocery.lists import ShoppingList
@@ -16,7 +16,9 @@ commands = typer.Typer()
 def show_list(
     file: Annotated[
         str,
-        typer.Argument(help="Text, Markdown, Google Keep JSON, CSV or xlsx; - for standard input."),
+        typer.Argument(
+            help="Text, a chat, JSON, CSV, xlsx or a Takeout zip; - for standard input."
+        ),
     ],
     json: Json = False,
 ) -> None:
@@ -25,7 +27,9 @@ def show_list(
 
     shopping = read_list(file)
     if json:
-        print_json({"lines": shopping.as_written(), "lost_ticks": shopping.lost_ticks})
+        skipped = [voice().say(part) for part in shopping.skipped]
+        lines = shopping.as_written()
+        print_json({"lines": lines, "lost_ticks": shopping.lost_ticks, "skipped": skipped})
     else:
         _show(shopping)
 
@@ -55,5 +59,7 @@ def _show(shopping: "ShoppingList") -> None:
     )
     if talk := shopping.conversation:
         console().print(plain(say("list.conversation", count=len(talk), words=" · ".join(talk))))
+    for part in shopping.skipped:
+        warn(part)
     if shopping.lost_ticks:
         console().print(say("list.lost_ticks"))

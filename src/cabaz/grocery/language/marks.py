@@ -12,7 +12,8 @@ _TIME = r"\d{1,2}[:h]\d\d(?::\d\d)?(?: ?[ap]\.? ?m\.?| da (?:manhã|tarde|noite)
 _DAY = r"\d{1,4}[/.-]\d{1,2}(?:[/.-]\d{2,4})?"
 _MOMENT = rf"(?:{_DAY},? (?:às )?{_TIME}|{_TIME},? {_DAY}|{_TIME})"
 _CHAT_STAMP = re.compile(
-    rf"^(?:(?:\[{_MOMENT}\]|{_MOMENT} -) (?:[^:]{{1,40}}:(?: |$))?|[^:,]{{1,40}}, \[{_MOMENT}\]:?$)",
+    rf"^(?:\[{_MOMENT}\]|{_MOMENT} -) (?:[^:]{{1,40}}:(?: |$))?"  # WhatsApp
+    rf"|^[^:,]{{1,40}}, \[{_MOMENT}\]:?$",  # Telegram
     re.IGNORECASE,
 )
 _EDITED = re.compile(r" ?<(?:esta )?(?:mensagem|this message)[^<>]*>$", re.IGNORECASE)
