@@ -15,7 +15,9 @@ def reasons(shown):
 
 
 async def test_amounts_add_up_under_different_headings_only(we):
-    shown = await we.run("Sopa:\n2 kg de arroz\n\nJantar:\n2 kg de arroz\n2 kg de arroz", dry_run=True)
+    shown = await we.run(
+        "Sopa:\n2 kg de arroz\n\nJantar:\n2 kg de arroz\n2 kg de arroz", dry_run=True
+    )
     assert line(shown, "rice").quantity == 4
     assert reasons(shown)[2] == "list.repeated"
 

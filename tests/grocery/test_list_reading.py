@@ -31,7 +31,10 @@ def test_the_lines_that_were_once_misread(shared):
     [
         ("arroz massa atum grão azeite", "arroz|massa|atum|grão|azeite"),
         ("batata doce alho francês couve flor", "batata doce|alho francês|couve flor"),
-        ("peito de frango bifes de peru carne picada", "peito de frango|bifes de peru|carne picada"),
+        (
+            "peito de frango bifes de peru carne picada",
+            "peito de frango|bifes de peru|carne picada",
+        ),
         ("fraldas tamanho 3 toalhitas gel de banho", "fraldas tamanho 3|toalhitas|gel de banho"),
         ("iogurte morango feijão manteiga pão", "iogurte morango|feijão manteiga|pão"),
         ("falta sal e também vinagre ah e alface", "sal|vinagre|alface"),
@@ -155,12 +158,56 @@ def test_too_many_things_are_refused_before_the_rest_is_read(monkeypatch):
     assert len(read) < 60
 
 
-THINGS = "leite ovos arroz iogurte morango fiambre queijo azeite cebolas detergente skip".split()
-UNKNOWN = "zimbrato kolvex trunfas".split()
-GLUE = (
-    "2|1,99|meia dúzia de|3 latas de|500 g|x2|2 colheres de sopa de|q.b.|e|e também|ah e|ou|de|sem|"
-    "para|p/|falta|não comprar|já comprei|talvez|do costume|,|,|;|:|-|(|)|/|+|?|ok|hoje|picadas"
-).split("|")
+THINGS = [
+    "leite",
+    "ovos",
+    "arroz",
+    "iogurte",
+    "morango",
+    "fiambre",
+    "queijo",
+    "azeite",
+    "cebolas",
+    "detergente",
+    "skip",
+]
+UNKNOWN = ["zimbrato", "kolvex", "trunfas"]
+GLUE = [
+    "2",
+    "1,99",
+    "meia dúzia de",
+    "3 latas de",
+    "500 g",
+    "x2",
+    "2 colheres de sopa de",
+    "q.b.",
+    "e",
+    "e também",
+    "ah e",
+    "ou",
+    "de",
+    "sem",
+    "para",
+    "p/",
+    "falta",
+    "não comprar",
+    "já comprei",
+    "talvez",
+    "do costume",
+    ",",
+    ",",
+    ";",
+    ":",
+    "-",
+    "(",
+    ")",
+    "/",
+    "+",
+    "?",
+    "ok",
+    "hoje",
+    "picadas",
+]
 OPENINGS = ["", "", "", "- ", "[ ] ", "☑ ", "[03/01/27, 09:12] Ana: ", "Mãe: "]
 
 
@@ -179,7 +226,16 @@ def test_no_word_of_a_list_is_lost():
         assert set(named) <= set(re.findall(r"\w+", " ".join(kept + shopping.conversation))), text
 
 
-ODD = [*"²½٣İßﬁ\x00\u0301\u2028\t🍌~*_#[]<>€.", "1/0", "0/1", "1e400", "9" * 40, "x0", "0,00", "&#0;"]
+ODD = [
+    *"²½٣İßﬁ\x00\u0301\u2028\t🍌~*_#[]<>€.",
+    "1/0",
+    "0/1",
+    "1e400",
+    "9" * 40,
+    "x0",
+    "0,00",
+    "&#0;",
+]
 
 
 def test_any_text_gives_a_list_or_a_clear_refusal():

@@ -6,6 +6,7 @@ from decimal import Decimal
 
 from cabaz.agents import tools
 from cabaz.agents.history import amount_of, known_product, product_of
+from cabaz.agents.imported import product_or_equivalent
 from cabaz.agents.state import Shopping
 from cabaz.agents.stock_pruner import as_line
 from cabaz.grocery.forecast import Forecast, Prediction
@@ -26,6 +27,7 @@ from cabaz.grocery.products import Product
 from cabaz.grocery.review.choices import keep_or_drop
 from cabaz.grocery.review.pack import Choice, Line, ListEntry, Option
 from cabaz.grocery.review.reconcile import Listed
+from cabaz.grocery.rules import fixed_amount
 from cabaz.grocery.text import fold
 from cabaz.grocery.values import Reason, reason
 from cabaz.runtime import Degraded
@@ -69,7 +71,7 @@ async def _find_imported(ctx: Shopping, lines: Sequence[ListLine], forecast: For
     matches = (match(line, by_name, usual=True) for line in lines if line.quantity != 0)
     named = (product for m in matches for product in (m.product, *m.options) if product)
     for name in dict.fromkeys(product.pid for product in named):
-        await product_of(ctx, imported[name])
+        await product_or_equivalent(ctx, imported[name])
 
 
 def _most_bought_first(forecast: Forecast) -> list[Prediction]:
@@ -222,7 +224,7 @@ class _Matcher:
             counted = habit.line.but(measure="piece") if product.weighed else habit.line
             product = await product_of(self._ctx, counted) or product
             usual = amount_of(habit.line, product)
-        amount = total_for(lines, product, usual)
+        amount = total_for(lines, product, fixed_amount(product, self._rules) or usual)
         option = Option(product=product, quantity=amount.quantity, reason=amount.reason)
         return option, amount.doubtful
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
 from cabaz.agents.history import amount_of, known_product, product_of
+from cabaz.agents.imported import product_or_equivalent
 from cabaz.agents.state import Shopping
 from cabaz.grocery.forecast import Forecast, Prediction, prune
 from cabaz.grocery.orders import OrderLine
@@ -23,11 +24,12 @@ class Pruned(Value):
 
 
 def as_line(prediction: Prediction, product: Product, source: Source) -> Line:
-    amount = amount_of(prediction.line, product)
+    amount, bought = amount_of(prediction.line, product), prediction.line
+    stands_in = source == "usual" and bought.pid is None and fold(bought.name) != fold(product.name)
     return Line(
         product=product,
         source=source,
-        reason=prediction.reason,
+        reason=reason("list.equivalent", name=bought.name) if stands_in else prediction.reason,
         quantity=amount if source == "usual" else ZERO,
         usual=amount,
         probability=prediction.probability,
@@ -43,7 +45,7 @@ async def propose(ctx: Shopping, forecast: Forecast, merge: int) -> Pruned:
         if source == "extra" and bought.pid is None:  # not worth a search
             product = known_product(bought, ctx.deps.memory.products.get(fold(bought.name)))
         else:
-            product = await product_of(ctx, bought)
+            product = await product_or_equivalent(ctx, bought)
         if product:
             lines.setdefault(product.pid, as_line(prediction, product, source))
         elif source == "usual":

@@ -35,9 +35,7 @@ class Start(Value):
         """What was pasted, and then the file."""
         lists = [parse_list(self.list)] if self.list.strip() else []
         lists += [list_in(self.file.data, self.file.name)] if self.file else []
-        lines = tuple(line for given in lists for line in given.lines)
-        lost_ticks = any(given.lost_ticks for given in lists)
-        return ShoppingList(lines=lines, lost_ticks=lost_ticks) if lists else None
+        return ShoppingList.joined(*lists) if lists else None
 
 
 class About(Value):

@@ -9,7 +9,7 @@ from cabaz.grocery.language.phrases import pattern
 from cabaz.grocery.language.words import lexicon, read_words, stems
 from cabaz.grocery.vocabulary import vocabulary
 
-_LOOK_AHEAD = 5  # words, as in "meia dúzia de ovos"
+_LOOK_AHEAD = 6  # words, as in "dois quilos e meio de batatas"
 
 
 def split_run_on(words: str) -> list[str]:
@@ -52,22 +52,31 @@ def _begins_a_thing(head: str, before: list[str], following: list[str]) -> bool:
     word = _stem(following[0])
     if word not in known.starters:
         return False
-    if word in known.qualifiers and (following[1:2] != ["de"] or _stem(previous) == head):
+    beside_head = _stem(previous) == head
+    if word in known.qualifiers and (
+        following[1:2] != ["de"] or (beside_head and head in known.flavoured)
+    ):
         return False
     together = f"{_stem(previous)} {word}"
     if together in known.synonyms or together in known.compounds:
         return False
-    if _stem(previous) != head and _stem(previous) not in known.things and len(before) > 2:
+    if (
+        not beside_head
+        and len(before) > 2
+        and ("de" in before or _stem(previous) not in known.things)
+    ):
         return True  # the thing before has been described in full
     return not (
         describes(head, word)
         or word in known.other_things.get(head, frozenset()) - known.staples
-        or (_stem(previous) == head and head in known.forms - known.things)
+        or (beside_head and head in known.forms - known.things)
     )
 
 
 def _opens_with_amount(tokens: list[str]) -> bool:
-    if len(tokens) < 2 or not pattern(r"\d|<number_word>\b").match(shadow(tokens[0])):
+    if len(tokens) < 2 or not pattern(r"\d|<number_word> |\w+ e mei[oa] de ").match(
+        shadow(" ".join(tokens))
+    ):
         return False
     read = read_item(" ".join(tokens))
     leads = read.quantity is not None and not read.item.startswith(tokens[0])
