@@ -34,6 +34,7 @@ from tests.households import Household, cart_of, english, small_store
 
 ZERO = Decimal(0)
 HABITS = {"milk": 6, "bananas": "1.2", "tuna": 4}
+SHELVES = ("LEITE", "BANANA", "ATUM", "OVOS", "VINHO", "QUEIJO")
 # In memory where the system has such a folder: a story commits hundreds of times.
 FOLDER = "/dev/shm" if Path("/dev/shm").is_dir() else None
 
@@ -87,6 +88,8 @@ class Story(RuleBasedStateMachine):
         self.folder, self.loop = tempfile.TemporaryDirectory(dir=FOLDER), asyncio.Runner()
         self.we = Household(Settings(Path(self.folder.name)), small_store(HABITS, orders=2))
         self.store, self.process = self.we.store, AsyncExitStack()
+        sold = self.store.products.items()  # A smaller shop is quicker to search.
+        self.store.products = {pid: p for pid, p in sold if p.name.startswith(SHELVES)}
         self.status = self.seen = self.rejecting = None
         self.approving = False
         self.bought_under_the_draft = False

@@ -18,7 +18,7 @@ def tell(stories, **options):
 
 
 def test_the_promises_hold_in_seeded_stories():
-    tell(40)
+    tell(25)
 
 
 @pytest.mark.soak

@@ -1,6 +1,7 @@
 import pytest
 
 from cabaz.basket.rules import list_rules
+from cabaz.demo.catalogue import pid_of
 from cabaz.household import memory
 from cabaz.runtime import _journal
 from tests.compatibility.stored_runs import STORED, household, restore
@@ -35,3 +36,33 @@ async def test_a_waiting_review_keeps_its_edits_and_can_be_approved(release, hom
     async with we.open() as opened:
         assert {rule.kind for rule in list_rules(opened).values()} == {"still_have", "accepted"}
         assert len(opened.memory.orders()) == 1
+
+
+FIRST = STORED / "journal-1-household-1"
+
+
+@pytest.mark.parametrize("verdicts", [("resume", "approve", "undo"), ("undo",)])
+async def test_a_run_that_the_first_release_left_killed_mid_write_owns_that_write(verdicts, home):
+    we = household(home, "killed")
+    restore(we, FIRST / "killed")
+    we.puts("milk", 6)
+    for verdict in verdicts:
+        shown = await getattr(we, verdict)()
+        assert we.has("milk") == (2 if verdict == "undo" else 6)
+    assert (shown.status, we.store.cart) == ("undone", {pid_of("milk"): 2})
+
+
+@pytest.mark.parametrize("rerun", [False, True])
+async def test_what_was_chosen_under_the_first_release_still_holds(rerun, home):
+    """It holds an approved cart, a rerun, two edits, and a change on the shop that beat one."""
+    we = household(home, "redrafted")
+    restore(we, FIRST / "redrafted")
+    we.puts("milk", 4)
+    we.puts("eggs", 5)
+    we.clock.advance(60)
+    if rerun:
+        await we.run()
+    assert (await we.approve()).status == "approved"
+    assert [we.has(key) for key in ("milk", "eggs", "wine")] == [4, 5, 1]
+    await we.undo()
+    assert we.store.cart == {pid_of("milk"): 2, pid_of("eggs"): 5}
