@@ -27,3 +27,8 @@ def tile(name, price, per_kilo="", classes=""):
 )
 def test_a_name_in_kilos_is_weighed_unless_its_price_is_a_packs(name, per_kilo, weighed):
     assert tile(name, "3.00", per_kilo).weighed == weighed
+
+
+def test_a_class_alone_marks_a_tile_as_sold_out():
+    assert tile("SAL 1KG", "1").available
+    assert not tile("SAL 1KG", "1", classes="auc-product-unavailable").available

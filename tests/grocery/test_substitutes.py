@@ -6,7 +6,7 @@ import pytest
 
 from cabaz.grocery.products import Product
 from cabaz.grocery.rules import Rule
-from cabaz.grocery.substitutes import Ranking, cheaper, queries, rank
+from cabaz.grocery.substitutes import Ranking, cheaper_equivalents, queries, rank
 from cabaz.grocery.traits import facets
 from cabaz.grocery.vocabulary import vocabulary
 from cabaz.messages import Voice
@@ -58,7 +58,7 @@ def test_a_price_per_roll_is_not_compared_with_a_price_per_kilo():
     by_weight = product("PÃO DE LEITE 10UN 350G", "1.59", unit_price="4.54", unit_price_basis="kg")
     by_roll = product("PÃO DE LEITE FOFO 8UN", "2.04", unit_price="0.26", unit_price_basis="un")
     assert offered(product("PÃO DE LEITE FORNO 10UN 350G", "2"), by_roll, by_weight)[0] == by_weight
-    assert cheaper(by_weight, Decimal(1), [by_roll]) is None
+    assert cheaper_equivalents(by_weight, Decimal(1), [by_roll]) == ()
 
 
 def test_beside_a_pick_only_its_like_is_offered():
@@ -93,7 +93,7 @@ def test_pet_food_and_food_never_replace_each_other(category):
 def test_never_substitute_offers_nothing():
     never = [rule("never_substitute")]
     assert rank(MILK, Decimal(1), [OWN_BRAND], never).reason.code == "substitute.never"
-    assert cheaper(MILK, Decimal(6), [OWN_BRAND], never) is None
+    assert cheaper_equivalents(MILK, Decimal(6), [OWN_BRAND], never) == ()
     assert offered(DEARER, OWN_BRAND, rules=never) == [OWN_BRAND]
 
 
@@ -111,9 +111,9 @@ def test_acceptance_outvotes_neither_safety_nor_diet():
 
 def test_cheaper_saves_by_price_and_not_by_being_other_or_less():
     smaller = product("LEITE PRADO MEIO GORDO 700ML", "0.50", brand="PRADO")
-    offer = cheaper(MILK, Decimal(6), [SKIMMED, DEARER, SIX_PACK, OWN_BRAND])
+    [offer] = cheaper_equivalents(MILK, Decimal(6), [SKIMMED, DEARER, SIX_PACK, OWN_BRAND])
     assert (offer.product, offer.cost_difference) == (OWN_BRAND, Decimal("-0.96"))
-    assert cheaper(MILK, Decimal(1), [SKIMMED, DEARER, smaller]) is None
+    assert cheaper_equivalents(MILK, Decimal(1), [SKIMMED, DEARER, smaller]) == ()
 
 
 def test_searches_widen_and_keep_the_diet_until_the_last():

@@ -7,7 +7,8 @@ from cabaz.agents.state import Shopping
 from cabaz.grocery.products import Product
 from cabaz.grocery.review.choices import economies, shortage
 from cabaz.grocery.review.pack import Choice, Line, Pack
-from cabaz.grocery.substitutes import Ranking, as_listed, cheaper, queries, rank
+from cabaz.grocery.substitutes import Ranking, as_listed, cheaper_equivalents, queries, rank
+from cabaz.grocery.text import fold
 from cabaz.grocery.values import reason
 from cabaz.runtime import Degraded, sequence
 
@@ -38,10 +39,14 @@ async def widen_search(ctx: Shopping, line: Line) -> Choice:
     ranking = rank(original, line.quantity, [], rules)
     if ranking.reason and ranking.reason.code == "substitute.never":
         return shortage(line, ranking)
+    past = [each for order in ctx.deps.memory.orders() for each in order.lines if each.quantity]
+    # Imported orders have names and no pids.
+    known = {each.pid or fold(each.name) for each in past}
     for query in [*accepted[-1:], *queries(original)]:
         found |= {product.pid: product for product in await ctx.call(tools.search, query=query)}
         original = as_listed(line.product, found)
-        ranking = rank(original, line.quantity, list(found.values()), rules)
+        bought = {pid for pid, product in found.items() if known & {pid, fold(product.name)}}
+        ranking = rank(original, line.quantity, found.values(), rules, bought)
         if ranking.pick and len(ranking.offers) > 1:
             break
     return shortage(line.but(product=original.but(available=False)), ranking)
@@ -55,6 +60,6 @@ async def economise(ctx: Shopping, pack: Pack) -> tuple[Choice, ...]:
     for line in sorted(ours, key=lambda line: -line.cost)[:COSTLIEST_LINES]:
         for query in queries(line.product)[-2:-1] or queries(line.product):
             found = await ctx.call(tools.search, query=query)
-            if offer := cheaper(line.product, line.quantity, found, rules):
-                offers[line.pid] = offer
+            if cheaper := cheaper_equivalents(line.product, line.quantity, found, rules):
+                offers[line.pid] = cheaper[0]
     return tuple(economies(pack, offers))

@@ -46,21 +46,23 @@ class _Listing(_Written):
     def product(self) -> Product:
         stated = re.fullmatch(r"(\d{1,6}(?:[.,]\d+)?)\s*€?\s*/\s*(\w+)", self.unit_price or "")
         basis = _BASES.get(stated[2].lower()) if stated else None
+        per_unit = Decimal(stated[1].replace(",", ".")) if stated and basis else None
+        in_kilos = "kg" in re.split(r"\W", self.name.lower()) and not read_size(self.name)
         return Product(
             pid=self.pid,
             name=self.name,
             brand=self.brand or None,
             category=self.category or "",
             price=self.price,
-            unit_price=Decimal(stated[1].replace(",", ".")) if stated and basis else None,
+            unit_price=per_unit,
             unit_price_basis=basis,
-            weighed="kg" in re.split(r"\W", self.name.lower()) and not read_size(self.name),
+            weighed=in_kilos and (basis != "kg" or per_unit == self.price),
             labels=self.labels or (),
             available=self.available,
         )
 
 
-class _Case(_Written):
+class Case(_Written):
     id: str | None = None
     original: _Listing
     candidates: list[_Listing]
@@ -70,7 +72,7 @@ class _Case(_Written):
 
 
 class _Cases(_Written):
-    cases: list[_Case] = Field(min_length=1)
+    cases: list[Case] = Field(min_length=1)
 
 
 class Outcome(Value):
@@ -83,6 +85,8 @@ class Outcome(Value):
     right: bool | None
     """An acceptable pick, or none where none is acceptable. None for a case without labels."""
     forbidden_offered: tuple[str, ...]
+    none_acceptable_offered: bool
+    """There was an acceptable candidate, and no offer is one."""
 
 
 class Report(Value):
@@ -90,19 +94,23 @@ class Report(Value):
     labelled: int
     right: int
     forbidden_offered: int
+    forbidden_picked: int
+    none_acceptable_offered: int
 
 
 def evaluate(path: Path) -> Report:
-    outcomes = tuple(_decide(case, number) for number, case in enumerate(_read(path), start=1))
+    outcomes = tuple(_decide(case, number) for number, case in enumerate(read_cases(path), start=1))
     return Report(
         cases=outcomes,
         labelled=sum(outcome.right is not None for outcome in outcomes),
         right=sum(bool(outcome.right) for outcome in outcomes),
         forbidden_offered=sum(len(outcome.forbidden_offered) for outcome in outcomes),
+        forbidden_picked=sum(outcome.pick in outcome.forbidden_offered for outcome in outcomes),
+        none_acceptable_offered=sum(outcome.none_acceptable_offered for outcome in outcomes),
     )
 
 
-def _decide(case: _Case, number: int) -> Outcome:
+def _decide(case: Case, number: int) -> Outcome:
     candidates = [listing.product() for listing in case.candidates]
     ranking = rank(case.original.product(), case.quantity or Decimal(1), candidates)
     pick = ranking.pick.product if ranking.pick else None
@@ -119,10 +127,11 @@ def _decide(case: _Case, number: int) -> Outcome:
         reason=ranking.pick.reason if ranking.pick else ranking.reason,
         right=right,
         forbidden_offered=tuple(pid for pid in offered if pid in (case.forbidden or ())),
+        none_acceptable_offered=bool(case.acceptable and set(case.acceptable).isdisjoint(offered)),
     )
 
 
-def _read(path: Path) -> list[_Case]:
+def read_cases(path: Path) -> list[Case]:
     try:
         document: Any = json.loads(read_text(path))
     except (ValueError, RecursionError) as error:

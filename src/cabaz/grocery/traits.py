@@ -37,16 +37,16 @@ class Traits(Value):
     """Like `{"lactose": {"free"}, "species": {"pork"}}`. What is not stated is absent."""
     badged: frozenset[str]
     """The features that only a badge shows."""
+    shelved: frozenset[str]
+    """The features that only the category shows."""
     identity: frozenset[str]
     """The words that all packs of this very product share."""
     words: Terms
     """Of the name, without size and idioms."""
-    telling: frozenset[str]
-    """The words that gave the kind and the features, from which a search is made."""
+    content: Terms
+    """The words of the name in order, without size, brand, packaging and praise."""
     unexplained: frozenset[str]
     """Words that are neither kind, feature, brand nor praise: a range, or something we miss."""
-    qualifiers: frozenset[str]
-    """Those of them that stand before the brand, where the shop says what a thing is."""
     shelf: tuple[Terms, ...]
     """The category, from department down. Empty when it says nothing."""
 
@@ -71,6 +71,7 @@ class Facet:
     only: frozenset[str]
     exempt: frozenset[str]
     realms: tuple[str, ...]
+    ignored: Phrases
     words: Phrases
     shelves: Phrases
     badges: Phrases
@@ -119,6 +120,7 @@ def _facet(name: str, table: dict[str, Any]) -> Facet:
         only=kind_set(table.get("only", "")),
         exempt=kind_set(table.get("except", "")),
         realms=tuple(table.get("realms", ())),
+        ignored=Phrases({"ignored": table.get("ignore", "")}),
         words=Phrases(table.get("words", {})),
         shelves=Phrases(table.get("shelves", {})),
         badges=Phrases(table.get("badges", {})),
@@ -135,15 +137,17 @@ def _read(name: str, brand: str, category: str, labels: tuple[str, ...]) -> Trai
     shelf = _shelf(category)
     realm = _realm(terms(kind) + words, shelf)
     features: dict[str, frozenset[str]] = {}
-    badged, explained = set(), set(kind_words)
+    badged, shelved, explained = set(), set(), set(kind_words)
     for feature, facet in facets().items():
         if not facet.covers(kind, realm):
             continue
-        found = _stated(facet, words, spelled_out(unsized), terms(kind))
+        found = _stated(facet, facet.ignored.remove(words), spelled_out(unsized), terms(kind))
         explained.update(word for _, phrase in found for word in phrase)
         # The name is the best witness: shelves are shared, and badges are sometimes wrong.
         stated = {value for value, _ in found}
         values = stated or _first(facet.shelves, shelf)
+        if values and not stated:
+            shelved.add(feature)
         if feature == "keeping":
             values = values or _keeping(name)
         values = values or facet.defaults.get(kind, set())
@@ -151,18 +155,19 @@ def _read(name: str, brand: str, category: str, labels: tuple[str, ...]) -> Trai
             badged.add(feature)
         if values:
             features[feature] = frozenset(values)
-    unexplained = frozenset(_plain(terms(unsized))) - explained - set(terms(brand))
+    content = tuple(dict.fromkeys(w for w in _plain(terms(unsized)) if w not in terms(brand)))
+    unexplained = frozenset(content) - explained
     return Traits(
         kind=kind,
         brand=terms(brand),
         realm=realm,
         features=features,
         badged=frozenset(badged),
+        shelved=frozenset(shelved),
         identity=frozenset(phrases("terms", "packaging").remove(terms(unsized))),
         words=words,
-        telling=frozenset(explained),
+        content=content or words,
         unexplained=unexplained,
-        qualifiers=unexplained.intersection(_before_brand(terms(unsized), terms(brand))),
         shelf=shelf,
     )
 
@@ -172,10 +177,6 @@ def _keeping(name: str) -> set[str]:
     if size := read_size(name):
         return {"preserved"} if size.drained else set()
     return {"fresh"} if "kg" in terms(name) else set()
-
-
-def _before_brand(words: Terms, brand: Terms) -> Terms:
-    return words[: words.index(brand[0])] if brand and brand[0] in words else ()
 
 
 def _plain(words: Terms) -> Terms:
@@ -203,7 +204,7 @@ def _first(table: Phrases, shelf: tuple[Terms, ...]) -> set[str]:
 
 def _shelf(category: str) -> tuple[Terms, ...]:
     segments = tuple(filter(None, (terms(part.replace("-", " ")) for part in category.split("/"))))
-    unsorted = {word for (word,) in entries(vocabulary("kinds")["shelves"]["unsorted"])}
+    unsorted = {word for (word,) in entries(vocabulary("kinds")["unsorted_shelves"])}
     return () if segments and unsorted & set(segments[0]) else segments
 
 
