@@ -1,12 +1,16 @@
 import json
+import runpy
 from datetime import date
 from decimal import Decimal
+from pathlib import Path
 
 import pytest
 
 from cabaz.grocery.products import Product
 from cabaz.grocery.rules import Rule
 from cabaz.grocery.substitutes import Ranking, cheaper_equivalents, queries, rank
+from cabaz.grocery.substitutes.evidence import compare
+from cabaz.grocery.substitutes.model import weights
 from cabaz.grocery.traits import facets
 from cabaz.grocery.vocabulary import vocabulary
 from cabaz.messages import Voice
@@ -116,12 +120,71 @@ def test_cheaper_saves_by_price_and_not_by_being_other_or_less():
     assert cheaper_equivalents(MILK, Decimal(1), [SKIMMED, DEARER, smaller]) == ()
 
 
+def test_cheaper_equivalents_come_biggest_saving_first_and_within_the_rules():
+    cheapest = product("LEITE VALE MEIO GORDO 1L", "0.62", brand="VALE")
+    found = [OWN_BRAND, GOAT.but(price=Decimal("0.6")), cheapest]
+    offers = cheaper_equivalents(MILK, Decimal(6), found)
+    assert [offer.product for offer in offers] == [cheapest, OWN_BRAND]
+    [offer] = cheaper_equivalents(MILK, Decimal(6), found, [rule("refused", cheapest)])
+    assert offer.product == OWN_BRAND
+
+
+def test_what_the_household_has_bought_comes_first_but_only_if_it_is_fit():
+    found = [OWN_BRAND, DEARER, SKIMMED]
+    assert rank(MILK, Decimal(1), found, bought={DEARER.pid}).pick.product == DEARER
+    assert rank(MILK, Decimal(1), found, bought={SKIMMED.pid}).pick.product == OWN_BRAND
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("CERVEJA PIPA LATA 33CL", "CERVEJA PIPA 00% LATA 33CL"),
+        ("CERVEJA PIPA LATA 33CL", "CERVEJA PIPA ZERO LATA 33CL"),
+        ("PEITO DE PERU PRADO BRASEADO KG", "PEITO DE PERU PRADO KG"),
+        ("CAMARÃO MARÉ COZIDO 500G", "CAMARÃO MARÉ 500G"),
+    ],
+)
+def test_alcohol_and_raw_food_are_never_swapped_either_way(one, other):
+    assert offered(product(one), product(other)) == offered(product(other), product(one)) == []
+
+
+def test_a_veggie_dish_is_not_replaced_by_one_that_does_not_say_so():
+    veggie, plain = product("FOLHADO PRADO VEGGIE 200G"), product("FOLHADO PRADO 200G")
+    assert offered(veggie, plain) == []
+
+
+def test_a_size_that_lost_its_point_is_read_by_its_price():
+    bottle = product("ÁGUA RIO 1.5L", "0.5")
+    assert rank(product("ÁGUA PICO 15L", "0.5"), Decimal(2), [bottle]).pick.quantity == 2
+    assert rank(product("ÁGUA PICO 15L", "4.5"), Decimal(2), [bottle]).offers[0].quantity == 20
+
+
+def test_a_near_product_of_another_kind_is_shown():
+    shelf = {"category": "produtos-frescos/peixaria/fumados"}
+    trout = product("TRUTA FUMADA 100G", "4", **shelf)
+    assert offered(product("TÁRTARO DE TRUTA FUMADA 100G", "5", **shelf), trout, MILK) == [trout]
+
+
+def test_the_weights_are_those_of_the_measures_taken():
+    dairy = {"category": "alimentacao/lacteos/leites"}
+    compared = compare(MILK.but(**dairy), Decimal(1), [DEARER.but(**dairy), DEARER])
+    assert {name for each in compared for name in each.evidence} == weights().keys() - {"bias"}
+
+
+def test_fitting_finds_the_measure_that_decides():
+    fit = runpy.run_path(str(Path(__file__).parents[2] / "scripts/fit_substitutes.py"))["fit"]
+    fitted = fit([({"near": n % 2, "noise": n // 2 % 2}, n % 2, not n % 2) for n in range(400)])
+    assert fitted["near"][0] > 2 > -2 > fitted["near"][1]
+    assert fitted["noise"] == (0, 0)
+
+
 def test_searches_widen_and_keep_the_diet_until_the_last():
-    assert queries(product("PÃO FORNO DE FORMA SEM GLÚTEN 400G")) == [
+    assert queries(product("PÃO FORNO DE FORMA SEM GLÚTEN 400G", brand="FORNO")) == [
         "pão forno de forma sem glúten",
         "pão forma sem glúten",
         "pão forma",
     ]
+    assert queries(product("QUEIJO PRADO TOMME CURADO 200G", brand="PRADO"))[1] == "queijo tomme"
     assert queries(product("NABO KG")) == ["nabo"]
     assert queries(product("1KG")) == []
 
@@ -155,7 +218,7 @@ def test_eval_scores_against_labels(cabaz, tmp_path):
     labels = [{"acceptable": ["7"]}, {"acceptable": [], "forbidden": ["7"]}]
     file.write_text(json.dumps([case | label for label in labels]))
     printed = cabaz("eval", "substitution", file).stdout
-    assert "Right in 1 of 2 (50%). Forbidden products offered: 1." in printed
+    assert "Right in 1 of 2 (50%). Forbidden products offered: 1. Preselected: 1." in printed
 
 
 def test_eval_names_what_is_wrong_with_a_file(cabaz, tmp_path):

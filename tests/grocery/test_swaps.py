@@ -53,6 +53,18 @@ def test_real_listings_get_an_acceptable_pick(cases):
     assert report.right >= 0.9 * report.labelled > 0
 
 
+def test_the_swaps_that_once_went_wrong(shared):
+    report = evaluate(shared / "cases/words/substitution.json")
+    assert (report.right, report.forbidden_offered) == (report.labelled, 0)
+
+
+def test_in_a_shop_of_real_size_the_pick_is_safe_and_seldom_missing(shared):
+    report = evaluate(shared / "household/full-substitutions.json")
+    assert report.forbidden_picked == 0
+    assert report.none_acceptable_offered <= 4
+    assert report.right >= 0.7 * report.labelled > 0
+
+
 def test_no_forbidden_listing_is_offered_even_when_it_is_the_only_one(cases, tmp_path):
     alone = [
         case | {"candidates": [candidate]}

@@ -42,7 +42,11 @@ async def widen_search(ctx: Shopping, line: Line) -> Choice:
     past = [each for order in ctx.deps.memory.orders() for each in order.lines if each.quantity]
     # Imported orders have names and no pids.
     known = {each.pid or fold(each.name) for each in past}
-    for query in [*accepted[-1:], *queries(original)]:
+    asked: set[str] = set()
+    # The first search finds the product's brand, which the wider ones then leave out.
+    while searches := [q for q in (*accepted[-1:], *queries(original)) if q not in asked]:
+        query = searches[0]
+        asked.add(query)
         found |= {product.pid: product for product in await ctx.call(tools.search, query=query)}
         original = as_listed(line.product, found)
         bought = {pid for pid, product in found.items() if known & {pid, fold(product.name)}}

@@ -18,6 +18,8 @@ def differences(original: Traits, other: Traits) -> dict[str, Verdict]:
         found["realm"] = "never"
     if "plant" in original.features and "plant" in other.features:
         found.pop("meat_free", None)
+    if "age" in found and _is_baby_range_filed_apart(original, other):
+        found["age"] = "ask"
     if original.kind != other.kind:
         found["kind"] = _kind_verdict(original, other)
     if found.get("flavour") == "mild" and _flavour_needs_a_look(original, other):
@@ -48,8 +50,9 @@ def _trait_differences(original: Traits, other: Traits) -> Iterator[tuple[str, V
             continue
         elif original.kind in facet.strict:
             yield feature, "never"
-        elif ours and feature in original.shelved and _is_filed_apart(original, other):
-            yield feature, "ask" if facet.lost == "never" else "fine"
+        # Without a category, a product cannot show a trait that only a shelf would.
+        elif feature in original.shelved and not other.shelf and facet.lost != "never":
+            continue
         elif ours:
             yield feature, facet.lost
         # Many products wear a "sem glúten" badge without being made for that diet.
@@ -57,17 +60,10 @@ def _trait_differences(original: Traits, other: Traits) -> Iterator[tuple[str, V
             yield feature, facet.gained
 
 
-def _is_filed_apart(original: Traits, other: Traits) -> bool:
-    """True if `other` may lack a trait only because its shelf does not tell.
-
-    The shop files one maker's baby purée under babies, and the next flavour under organic.
-    """
-    return not other.shelf or (original.kind == other.kind and bool(_shared_range(original, other)))
-
-
-def _shared_range(original: Traits, other: Traits) -> frozenset[str]:
-    by_one_maker = original.brand == other.brand
-    return original.unexplained & other.unexplained if by_one_maker else frozenset()
+def _is_baby_range_filed_apart(original: Traits, other: Traits) -> bool:
+    """The shop files one maker's purée under babies, and its next flavour under organic."""
+    alike = (original.kind, original.brand) == (other.kind, other.brand)
+    return "age" in original.shelved and alike and bool(original.unexplained & other.unexplained)
 
 
 def _change(facet: Facet, ours: frozenset[str], theirs: frozenset[str], kind: str) -> Verdict:

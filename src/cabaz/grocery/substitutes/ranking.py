@@ -21,9 +21,9 @@ _TO_PRESELECT, _TO_SHOW_BESIDE_A_PICK, _TO_SAVE_MONEY = 0.35, 0.25, 0.5
 _SAME_PRODUCT_LEAD = 0.1
 # Above this chance of being unsuitable, a candidate is shown only if it is likelier acceptable.
 _SUSPECT = 0.2
-# Times the original's price, for equal amounts.
-_FAIR_PRICE, _HIGH_PRICE, _LUXURY_PRICE = 1.5, 2.0, 4.0
-_SMALL_PREMIUM = 4  # euros on a pack, which excuse a price between fair and high
+# Times the original's price for equal amounts: the usual limit, and that for a small premium.
+_DEAR, _LUXURY = (1.5, 2.0), (2.5, 4.0)
+_SMALL_PREMIUM = 4  # euros on a pack
 _FAIR_SURPLUS = 1.6  # times the amount wanted
 _SMALL_OUTLAY = 10  # euros on the line, which excuse a bigger surplus
 _PORTION = Decimal("0.33")  # litres or kilos that one person finishes at once
@@ -144,15 +144,15 @@ def _judge_all(
         answer, chances = _last_answer(original, each.product, rules), estimate(each.evidence)
         if answer == "accepted":
             judged.append(_Judged(each, chances, accepted=True))
-        elif answer is None and (each.same or _is_worth_showing(each, chances)):
+        elif answer is None and (each.same or _is_worth_showing(original, each, chances)):
             judged.append(_judge(original, each, chances))
     return judged
 
 
-def _is_worth_showing(comparison: Comparison, chances: Chances) -> bool:
+def _is_worth_showing(original: Product, comparison: Comparison, chances: Chances) -> bool:
     return (
         chances.unsuitable < max(_SUSPECT, chances.acceptable)
-        and (comparison.conversion.price_ratio or 1) <= _LUXURY_PRICE
+        and not _exceeds(_LUXURY, original, comparison)
         # With two things to explain, it is simply another product.
         and (comparison.evidence["questions"] < 2 or chances.acceptable >= _TO_SHOW_BESIDE_A_PICK)
     )
@@ -180,7 +180,7 @@ def _judge(original: Product, comparison: Comparison, chances: Chances) -> _Judg
         [_check(trait) for trait, verdict in comparison.differences.items() if verdict == wanted]
         for wanted in ("ask", "mild")
     )
-    if _is_too_dear(original, comparison):
+    if _exceeds(_DEAR, original, comparison):
         times = round(conversion.price_ratio or 1, 1)
         doubts.append(reason("substitute.much_dearer", times=times))
     if conversion.amount_ratio is None and not _is_one_for_one(original, candidate):
@@ -213,10 +213,11 @@ def _praise(comparison: Comparison) -> Reason:
     return reason(code, share=round(abs(price_ratio - 1), 2))
 
 
-def _is_too_dear(original: Product, comparison: Comparison) -> bool:
+def _exceeds(limits: tuple[float, float], original: Product, comparison: Comparison) -> bool:
     ratio = comparison.conversion.price_ratio or 1
     excused = comparison.same or float(original.price or 0) * (ratio - 1) <= _SMALL_PREMIUM
-    return ratio > (_HIGH_PRICE if excused else _FAIR_PRICE)
+    usual, raised = limits
+    return ratio > (raised if excused else usual)
 
 
 def _is_one_for_one(original: Product, candidate: Product) -> bool:
@@ -225,7 +226,7 @@ def _is_one_for_one(original: Product, candidate: Product) -> bool:
         return False
     if not (original.price and candidate.price):
         return False
-    return 1 / _FAIR_PRICE <= candidate.price / original.price <= _FAIR_PRICE
+    return max(candidate.price, original.price) / min(candidate.price, original.price) <= _DEAR[0]
 
 
 def _loses_portions(original: Product, candidate: Product) -> bool:
