@@ -4,7 +4,7 @@ from decimal import ROUND_HALF_UP, Decimal
 from typing import NamedTuple
 
 from cabaz.grocery.products import Product
-from cabaz.grocery.sizes import pack_size, unit_price, with_lost_point
+from cabaz.grocery.sizes import Size, pack_size, unit_price, with_lost_point
 
 _FINEST_STEP = Decimal("0.05")  # kilos, while a weighed product's own step is unknown
 _TYPICAL_PIECE = Decimal("0.25")
@@ -23,7 +23,7 @@ class Conversion(NamedTuple):
 
 def convert(quantity: Decimal, original: Product, other: Product) -> Conversion:
     """The nearest to `quantity` of `original` that can be bought of `other`; never nothing."""
-    ours, theirs = _measures_beside(original, other), _measures_beside(other, original)
+    ours, theirs = measures(original, beside=other), measures(other, beside=original)
     # Only a shared measure will do: a price per roll says nothing about a price per kilo.
     worth = next((ours[unit] / theirs[unit] for unit in ours if unit in theirs), None)
     exact = quantity * worth if worth else _piece_for_piece(quantity, original, other)
@@ -37,7 +37,7 @@ def convert(quantity: Decimal, original: Product, other: Product) -> Conversion:
     return Conversion(bought, difference, amount_ratio, price_ratio)
 
 
-def measures(product: Product) -> dict[str, Decimal]:
+def measures(product: Product, beside: Product | None = None) -> dict[str, Decimal]:
     """What one unit of quantity holds, in each way that it can be told, the best first.
 
     Kilos and litres are both "bulk": the shop itself mixes them for yoghurts and sauces.
@@ -45,24 +45,24 @@ def measures(product: Product) -> dict[str, Decimal]:
     found: dict[str, Decimal | int | None] = {}
     if product.weighed:
         found = {"bulk": 1, "un": 1 / product.step if product.step else None}
-    elif size := pack_size(product):
+    elif size := size_beside(product, beside) if beside else pack_size(product):
         found = {"drained": size.drained, _measure(size.unit): size.amount, "un": size.pieces}
     elif product.price and (stated := unit_price(product)):
         found = {_measure(stated[1]): product.price / stated[0]}
     return {unit: Decimal(amount) for unit, amount in found.items() if amount}
 
 
-def _measures_beside(product: Product, other: Product) -> dict[str, Decimal]:
-    """Its measures, with a lost point put back if only that explains its price beside `other`.
+def size_beside(product: Product, other: Product) -> Size | None:
+    """Its size, with a lost point put back if only that explains its price beside `other`.
 
     "15L" for 0.59 beside 1.5L for 0.62 is a litre and a half.
     """
-    found, size, theirs = measures(product), pack_size(product), measures(other).get("bulk")
-    if size and theirs and product.price and other.price:
-        for smaller in with_lost_point(size):
-            if product.price / smaller.amount <= _MOST_DEARER * other.price / theirs:
-                return found | {"bulk": smaller.amount}
-    return found
+    size, theirs = pack_size(product), measures(other).get("bulk")
+    smaller = with_lost_point(size) if size else None
+    if smaller and theirs and product.price and other.price:
+        fits = product.price / smaller.amount <= _MOST_DEARER * other.price / theirs
+        return smaller if fits else size
+    return size
 
 
 def _measure(unit: str) -> str:

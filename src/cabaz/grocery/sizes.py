@@ -104,18 +104,18 @@ def pack_size(product: Product) -> Size | None:
     """The size in the name, unless the unit price shows that it lost its point: 15L for 1.5L."""
     size = read_size(product.name)
     if size and product.price and product.unit_price and product.unit_price_basis == size.unit:
-        for smaller in with_lost_point(size):
-            if _agree(product.unit_price, product.price / smaller.usable):
-                return smaller
+        smaller = with_lost_point(size)
+        if smaller and _agree(product.unit_price, product.price / smaller.amount):
+            return smaller
     return size
 
 
-def with_lost_point(size: Size) -> list[Size]:
-    """What a size like 15L or 125KG would be with its decimal point put back."""
+def with_lost_point(size: Size) -> Size | None:
+    """A size like 15L with its decimal point put back. None if it cannot have lost one."""
     each = size.amount / size.packs
     if size.unit not in ("kg", "l") or size.drained or each < 10 or each % 1 or not each % 10:
-        return []
-    return [size.but(amount=size.amount / 10 ** (len(str(int(each))) - 1))]
+        return None
+    return size.but(amount=size.amount / 10 ** each.adjusted())
 
 
 def unit_price(product: Product) -> tuple[Decimal, PriceBasis] | None:

@@ -10,9 +10,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 from itertools import takewhile
 
-from cabaz.grocery.packs import Conversion, convert
+from cabaz.grocery.packs import Conversion, convert, size_beside
 from cabaz.grocery.products import Product
-from cabaz.grocery.sizes import read_size
 from cabaz.grocery.substitutes.differences import differences, missing
 from cabaz.grocery.terms import Terms, terms
 from cabaz.grocery.traits import Traits, Verdict, facets, is_store_brand, read_traits
@@ -83,7 +82,7 @@ def _names(ours: Traits, theirs: Traits) -> Evidence:
         "nothing_new": not new,
         "unknown_lost": math.log1p(len(unknown_lost)),
         "unknown_new": math.log1p(len(unknown_new)),
-        # Where the brand is known, an unknown word is not the brand.
+        # Where the brand is not known, an unknown word may be the brand.
         "unknown_lost_beside_brand": bool(unknown_lost and ours.brand),
         "unknown_new_beside_brand": bool(unknown_new and theirs.brand),
         "unknown_in_non_food": unknown * (ours.realm not in ("food", None)),
@@ -121,7 +120,7 @@ def _shelves(ours: Traits, theirs: Traits) -> Evidence:
 
 def _traits(ours: Traits, theirs: Traits, differing: Mapping[str, Verdict]) -> Evidence:
     verdicts = Counter(verdict for trait, verdict in differing.items() if trait != "flavour")
-    flavours, other_flavours = (each.features.get("flavour", set()) for each in (ours, theirs))
+    flavours, other_flavours = (each.features.get("flavour", ()) for each in (ours, theirs))
     shared = [name for name, value in ours.features.items() if theirs.features.get(name) == value]
     return {
         "questions": verdicts["ask"],
@@ -137,7 +136,7 @@ def _traits(ours: Traits, theirs: Traits, differing: Mapping[str, Verdict]) -> E
 
 
 def _packs(original: Product, other: Product) -> Evidence:
-    ours, theirs = read_size(original.name), read_size(other.name)
+    ours, theirs = size_beside(original, other), size_beside(other, original)
     if not (ours and theirs):
         return {}
     if ours.unit != theirs.unit and {ours.unit, theirs.unit} != {"kg", "l"}:
