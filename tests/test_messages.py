@@ -49,3 +49,24 @@ def test_money_dates_and_plurals_are_portuguese():
 
 def test_outside_text_cannot_steer_the_terminal():
     assert plain("a\x1b[2Jb\x1b]0;title\x07c\r\nd\u202ee") == "abc d e"
+
+
+def test_every_failure_of_the_shop_or_the_storage_is_translated():
+    paths = [*(SOURCE / "auchan").rglob("*.py"), *(SOURCE / "runtime").glob("*base.py")]
+    codes = {
+        node.args[0].value
+        for path in paths
+        for node in ast.walk(ast.parse(path.read_text("utf-8")))
+        if isinstance(node, ast.Call)
+        and getattr(node.func, "id", None) in ("Critical", "Degraded", "Transient", "NeedsUser")
+        and isinstance(node.args[0], ast.Constant)
+    }
+    assert "no_browser" in codes
+    assert [code for code in codes if Voice("pt").failure(code, "English") == "English"] == []
+
+
+def test_a_translated_failure_keeps_its_detail():
+    message = "Cannot use /casa/journal.db (database is locked). Close that and try again."
+    assert "bloqueados (/casa/journal.db)." in Voice("pt").failure("storage_busy", message)
+    assert Voice("en").failure("storage_busy", message) == message
+    assert "limit" in Voice("en").format("{error:cause}", error="daily_cap")

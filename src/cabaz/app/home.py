@@ -10,8 +10,8 @@ from cabaz.agents.follow_ups import approval, undo
 from cabaz.agents.state import Request
 from cabaz.agents.tools import NEVER
 from cabaz.app.credentials import find_credentials
-from cabaz.app.memory import open_memory
-from cabaz.app.settings import Settings, private_folder
+from cabaz.app.memory import journal_target, open_memory
+from cabaz.app.settings import Settings
 from cabaz.basket.basket import Basket
 from cabaz.grocery.lists import ShoppingList
 from cabaz.grocery.shop import Shop
@@ -66,7 +66,7 @@ async def open_home(
         tokens=settings.daily_tokens,
         money=settings.daily_money,
     )
-    journal = settings.database_url or private_folder(settings.folder) / "journal.db"
+    journal = journal_target(settings)
     with open_memory(settings) as memory:
         shop = shop or _auchan(settings, memory)
         async with Runtime(

@@ -8,7 +8,7 @@ from decimal import Decimal
 
 from cabaz.agents.coordinator import shopping
 from cabaz.basket.basket import Basket
-from cabaz.basket.lookup import review_of
+from cabaz.basket.lookup import pack_if_readable
 from cabaz.grocery.forecast.ledger import real_orders
 from cabaz.grocery.forecast.summaries import Score, score
 from cabaz.grocery.orders import Order, OrderLine
@@ -112,7 +112,7 @@ def _scored_drafts(
         earlier = [other.placed_at for other in orders if other.placed_at < order.placed_at]
         for run in runs:
             between = run.created_at <= order.placed_at and all(t < run.created_at for t in earlier)
-            if between and (pack := review_of(basket, run.id).pack):
+            if between and (pack := pack_if_readable(basket, run.id)):
                 drafted = [
                     OrderLine(name=line.product.name, pid=line.pid, quantity=line.quantity)
                     for line in reviewed(pack, ()).wanted

@@ -11,7 +11,7 @@ from typing import Any
 from cabaz.agents import tools
 from cabaz.agents.coordinator import shopping
 from cabaz.basket.basket import Basket
-from cabaz.basket.lookup import find_run_id, follow_ups_of
+from cabaz.basket.lookup import find_run_id, follow_ups_of, skipping_damage
 from cabaz.basket.report import report
 from cabaz.grocery.review.pack import Line
 from cabaz.grocery.text import fold
@@ -46,8 +46,12 @@ def lines_named(basket: Basket, run_id: str, words: str) -> list[Line]:
 
 def search_runs(basket: Basket, words: str) -> list[tuple[Run, list[Line]]]:
     """The recent shopping runs that considered such a product, newest first."""
-    runs = basket.runtime.runs(graph=shopping.name, limit=RUNS_SEARCHED)
-    return [(run, lines) for run in runs if (lines := lines_named(basket, run.id, words))]
+    found = []
+    for run in basket.runtime.runs(graph=shopping.name, limit=RUNS_SEARCHED):
+        with skipping_damage(basket):
+            if lines := lines_named(basket, run.id, words):
+                found.append((run, lines))
+    return found
 
 
 def steps_of_line(basket: Basket, run_id: str, pid: str) -> list[tuple[Event, Decision]]:

@@ -3,16 +3,31 @@
 Order comes from the journal and from the numbers in ids, never from a clock.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from cabaz.agents.coordinator import shopping
 from cabaz.agents.follow_ups import approval, undo
 from cabaz.agents.state import Review
 from cabaz.basket.basket import Basket
 from cabaz.basket.status import Status
+from cabaz.grocery.review.pack import Pack
 from cabaz.grocery.values import BadInput, Declined
 from cabaz.runtime import Failure, Run
 
 MOST_CANCELLED = 50
 """Cancelled reruns in a row behind which a waiting draft is still found."""
+
+
+@contextmanager
+def skipping_damage(basket: Basket) -> Iterator[None]:
+    """Leave the block at a damaged run, and note it among those that the person is told of."""
+    try:
+        yield
+    except Failure as failure:
+        if failure.code != "storage_damaged" or not (damaged := basket.runtime.damaged()):
+            raise
+        basket.runtime.skipped.update(damaged)
 
 
 def find_run(basket: Basket, run_id: str) -> Run | None:
@@ -55,6 +70,13 @@ def find_run_id(basket: Basket, run_id: str | None) -> str:
 def review_of(basket: Basket, run_id: str) -> Review:
     review: Review = basket.runtime.state(shopping, run_id)
     return review
+
+
+def pack_if_readable(basket: Basket, run_id: str) -> Pack | None:
+    """Return a run's pack as drafted. None if it has none, or is damaged."""
+    with skipping_damage(basket):
+        return review_of(basket, run_id).pack
+    return None
 
 
 def last_follow_up_number(basket: Basket, run_id: str) -> int:

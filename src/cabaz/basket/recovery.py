@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from cabaz.agents import follow_ups, tools
 from cabaz.agents.coordinator import shopping
 from cabaz.basket.basket import Basket
+from cabaz.basket.lookup import skipping_damage
 from cabaz.basket.status import Status
 from cabaz.grocery.ownership import Answered, Approved, CartEvent, NotApplied, Read, Released, Sent
 from cabaz.grocery.shop import Cart, CartChange, Written
@@ -23,7 +24,10 @@ def recover_ownership(basket: Basket) -> None:
         if run.graph == shopping.name:
             events += [Approved()] if was_approved else []
             was_approved = run.status == Status.APPROVED
-        for entry in basket.runtime.trace(run.id) if run.graph in _GRAPHS else ():
+        entries: list[Event] = []
+        with skipping_damage(basket):
+            entries += basket.runtime.trace(run.id) if run.graph in _GRAPHS else ()
+        for entry in entries:
             if entry.tool == tools.keep_last_order.name and entry.status == "success":
                 if last_order != entry.input["order_id"]:
                     last_order, events = entry.input["order_id"], []

@@ -12,9 +12,11 @@ from cabaz.basket.lookup import (
     open_follow_up,
     require_latest,
     review_of,
+    skipping_damage,
 )
 from cabaz.basket.recovery import recover_ownership
 from cabaz.basket.report import Report, own_status, report
+from cabaz.basket.retention import prune_old_runs
 from cabaz.basket.status import RESUMABLE, Status
 from cabaz.basket.verdicts import Watcher, close_follow_up, drive_follow_up, supersede_earlier
 from cabaz.grocery.ownership import Approved
@@ -43,14 +45,16 @@ def record_run(basket: Basket, request: Request) -> str:
     recover_ownership(basket)
     early_edits: list[SetAmount] = []
     if previous := latest_run_id(basket):
-        if own_status(basket, previous) in RESUMABLE:
-            made = standing(review_of(basket, previous).edits)
-            early_edits = [edit for edit in made if isinstance(edit, SetAmount)]
-        close_follow_up(basket, previous)
-        _carry_over(basket, previous)
-        if own_status(basket, previous) == Status.IN_REVIEW:
-            supersede_earlier(basket, previous)
-        basket.runtime.cancel(previous, by="a newer run")  # if it never reached its review
+        with skipping_damage(basket):
+            if own_status(basket, previous) in RESUMABLE:
+                made = standing(review_of(basket, previous).edits)
+                early_edits = [edit for edit in made if isinstance(edit, SetAmount)]
+            close_follow_up(basket, previous)
+            _carry_over(basket, previous)
+            if own_status(basket, previous) == Status.IN_REVIEW:
+                supersede_earlier(basket, previous)
+            basket.runtime.cancel(previous, by="a newer run")  # if it never reached its review
+    prune_old_runs(basket)
     basket.memory.forget_notices()
     day = f"{basket.clock.now().astimezone(LISBON):%Y%m%d}"
     while find_run(basket, run_id := f"{day}-{secrets.token_hex(3)}"):

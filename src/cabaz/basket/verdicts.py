@@ -16,6 +16,7 @@ from cabaz.basket.lookup import (
     open_follow_up,
     require_latest,
     review_of,
+    skipping_damage,
 )
 from cabaz.basket.recovery import recover_ownership
 from cabaz.basket.report import Report, own_status, report
@@ -112,7 +113,8 @@ def supersede_earlier(basket: Basket, run_id: str) -> None:
     runs = basket.runtime.runs(shopping, limit=MOST_CANCELLED)
     for run in runs:
         if run.status == Status.IN_REVIEW and run.id != run_id:
-            _move(basket, run.id, Status.SUPERSEDED, by="a newer run")
+            with skipping_damage(basket):
+                _move(basket, run.id, Status.SUPERSEDED, by="a newer run")
 
 
 def close_follow_up(basket: Basket, run_id: str) -> None:

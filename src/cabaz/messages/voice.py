@@ -10,14 +10,16 @@ from string import Formatter
 from typing import TYPE_CHECKING, Any, Literal
 from zoneinfo import ZoneInfo
 
+from cabaz.messages.details import detail_of
+
 if TYPE_CHECKING:
     from cabaz.grocery.values import Reason
 
 Language = Literal["pt", "en"]
 _LOCALES = {"pt": "pt_PT", "en": "en_GB"}
 _SUGGESTED = re.compile(
-    r"cabaz(?= (?:answer|approve|cancel|login|pause|reject"
-    r"|resume|review|rules|runs?|schedule|stats|stop|undo)\b)"
+    r"cabaz(?= (?:answer|approve|cancel|doctor|login|pause|reject"
+    r"|repair|resume|review|rules|runs?|schedule|stats|stop|undo)\b)"
 )
 
 
@@ -56,8 +58,13 @@ class Voice(Formatter):
         return self(reason.code, **reason.args)
 
     def failure(self, code: str, message: str) -> str:
-        """An error of the runtime, or its own English message where we have no better words."""
-        return self(f"error.{code}", message=message) if self.knows(f"error.{code}") else message
+        """Word an error of the runtime. Its own English message serves where we have no better."""
+        detail = detail_of(code, message)
+        if self.knows(f"error.{code}"):
+            return self(f"error.{code}", message=message, detail=detail)
+        if self.knows(f"failure.{code}") and (self.language != "en" or not message):
+            return self(f"failure.{code}", detail=detail)
+        return message
 
     def format_field(self, value: Any, format_spec: str) -> str:
         if "|" in format_spec:
@@ -68,7 +75,7 @@ class Voice(Formatter):
         if format_spec == "quoted":  # A failure is stored as a code and an English message.
             return "".join(f" ({part})" for part in re.findall("“(.*?)”", str(value)))
         if format_spec == "cause":
-            return self.failure(value, f"({value})")
+            return self.failure(value, "") or f"({value})"
         if format_spec in ("money", "number", "percent", "date", "day", "time"):
             return str(getattr(self, format_spec)(value))
         return format(value, format_spec)

@@ -9,6 +9,7 @@ from cabaz.app.credentials import find_credentials
 from cabaz.app.doctor.findings import Finding, failed, passed, skipped, warned
 from cabaz.app.doctor.guard import check_guard
 from cabaz.app.doctor.shop import ShopChecks
+from cabaz.app.doctor.storage import check_storage
 from cabaz.app.home import Home
 from cabaz.app.settings import Settings, private_folder
 from cabaz.auchan.endpoints import Site
@@ -23,6 +24,7 @@ async def examine(
 ) -> list[Finding]:
     """Changes nothing on the shop, unless `write`: then two products go in and come out."""
     findings = [_checked(name, check, settings) for name, check in _INSTALLATION.items()]
+    findings.append(await check_storage(settings))
     if any(finding.status == "failed" for finding in findings):
         return [*findings, skipped("shop", reason("doctor.after_failure"))]
     try:
