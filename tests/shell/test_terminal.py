@@ -93,3 +93,12 @@ def test_piped_lines_are_turns_and_the_last_gives_the_exit_code(cabaz):
     said = cabaz(input="\ufeffjunta 2 pães\r\n/list\rbla bla", expect=2).stdout
     assert "1 open line" in said and "I did not understand" in said and "\x1b" not in said
     assert "3 turns" in cabaz("--resume", "-c", "/cost", PYTHONIOENCODING="ascii").stdout
+
+
+def test_the_goodbye_keeps_the_household():
+    load_settings("praia").shop_folder.mkdir(parents=True)  # so that no sign-in is offered
+    shell = Terminal("--household", "praia")
+    with shell.child:
+        shell.type("", until="paste your list")
+        shell.type("/list\r", until="The list is empty")
+        shell.type("\x04", until="cabaz --household praia --resume")

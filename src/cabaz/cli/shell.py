@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from cabaz.cli.terminal import BAD_INPUT, FAILED, WAITING, choices, is_attended
+from cabaz.cli.terminal import BAD_INPUT, FAILED, WAITING, choices, is_attended, program
 from cabaz.shell import ShellDependencies, converse, replay
 
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ EXIT_CODES = {"done": 0, "not understood": BAD_INPUT, "waiting": WAITING}
 
 
 def start_shell(*, command: str | None, resume: bool) -> None:
-    dependencies = ShellDependencies(_home, _page, is_demo=choices.demo)
+    dependencies = ShellDependencies(_home, _page, is_demo=choices.demo, program=program())
     if command is None and is_attended():
         return asyncio.run(converse(dependencies, resume=resume))
     raise typer.Exit(

@@ -28,6 +28,8 @@ class ShellDependencies:
     page: "Callable[[Home], AbstractAsyncContextManager[str]]"
     """Serves the review page, opens a browser on it, and gives its link."""
     is_demo: bool = False
+    program: str = "cabaz"
+    """How a suggested command begins, with `--household` and `--demo` if they were given."""
 
 
 async def converse(dependencies: ShellDependencies, *, resume: bool) -> None:
@@ -89,7 +91,7 @@ async def _hosting(
     async with dependencies.home() as home:
         session = ShellSession(
             home,
-            ShellVoice(home.settings.language),
+            ShellVoice(home.settings.language, dependencies.program),
             state,
             conversation=open_conversation(home, resume=resume),
             leave=controller.leave,

@@ -69,7 +69,7 @@ class TurnHost:
         shown = report(home) if latest_run_id(home) else None
         if shown and shown.status in UNFINISHED and not shown.run.driven:
             self._held.append(Said(reason("shell.left_unfinished", run=shown.run_id)))
-        command = "cabaz --demo --resume" if self.session.is_demo else "cabaz --resume"
+        command = f"{self.session.voice.program} --resume"
         self._held.append(Said(reason("shell.goodbye", command=command), "hint"))
         self._release_news()
 

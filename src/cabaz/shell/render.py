@@ -25,14 +25,16 @@ _STYLES: dict[Tone, str] = {
     "alert": "bold magenta",
 }
 _PADDING = re.compile(r" +(?=(?:\x1b\[[\d;]*m| )*$)", re.MULTILINE)
-_ALSO_HERE = re.compile(r"\bcabaz (run|review|approve|undo|resume|cancel|login|rules)\b")
+_ALSO_HERE = "run|review|approve|undo|resume|cancel|login|rules"
 
 
 class ShellVoice(Voice):
     """Where a sentence names a command that the shell also has, it names the shell's."""
 
     def vformat(self, format_string: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> str:
-        template = _ALSO_HERE.sub(r"/\1", format_string).replace("cabaz runs", "/tasks")
+        here = re.escape(self.program)
+        template = re.sub(rf"\b{here} ({_ALSO_HERE})\b", r"/\1", format_string)
+        template = template.replace(f"{self.program} runs", "/tasks")
         return super().vformat(template, args, kwargs)
 
 
