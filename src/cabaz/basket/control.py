@@ -1,6 +1,7 @@
 """Steering a run: answering, pausing, cancelling and rolling back."""
 
 import asyncio
+import json
 from contextlib import suppress
 
 from cabaz.agents.list_matcher import WHICH_LINES
@@ -9,7 +10,7 @@ from cabaz.basket.lookup import find_run_id, follow_ups_of, latest_run_id, open_
 from cabaz.basket.verdicts import Watcher
 from cabaz.grocery.values import Declined
 from cabaz.messages import Voice
-from cabaz.runtime import Question, Run
+from cabaz.runtime import Question, Run, Runtime
 
 
 def active_run(basket: Basket, run_id: str | None) -> Run:
@@ -24,14 +25,20 @@ def run_and_follow_ups(basket: Basket, run_id: str | None) -> list[str]:
 
 
 def needs_words(question: Question) -> bool:
-    """Other questions are answered by putting something right, and then resuming."""
+    """Whether the person must type the answer, rather than put something right and resume."""
     return isinstance(question.context, dict) and question.context.get("code") == WHICH_LINES
 
 
 def question_in_words(voice: Voice, question: Question) -> str:
+    """Return a question as every surface shows it. One about a call shows the call's arguments."""
     if needs_words(question):
         return voice("show.which_lines", lines=len(question.context["lines"]))
-    return voice.failure(question.code or "", question.text)
+    words = voice.failure(question.code or "", question.text)
+    context = question.context if isinstance(question.context, dict) else {}
+    if "tool" in context and context.get("arguments"):
+        arguments = json.dumps(context["arguments"], ensure_ascii=False)
+        return voice("journal.with_arguments", question=words, arguments=arguments)
+    return words
 
 
 def answer(
@@ -53,11 +60,11 @@ def cancel(basket: Basket, run_id: str | None, *, by: str) -> Run:
     return basket.runtime.cancel(active_run(basket, run_id).id, by=by)
 
 
-async def halted(basket: Basket, run: Run, seconds: float = 30) -> Run:
+async def halted(runtime: Runtime, run: Run, seconds: float = 30) -> Run:
     """Wait, at most that long, for the process that drives a run to act on a pause or a cancel."""
     with suppress(TimeoutError):
         async with asyncio.timeout(seconds):
-            while (run := basket.runtime.get(run.id)).driven:
+            while (run := runtime.get(run.id)).driven:
                 await asyncio.sleep(0.05)
     return run
 

@@ -23,14 +23,15 @@ def runs_table(runs: Sequence[Run], voice: Voice) -> Table:
             run.id,
             run.graph,
             f"{run.created_at.astimezone(LISBON):%Y-%m-%d %H:%M}",
-            _status(run, voice),
+            status_in_words(run, voice),
         )
         for run in runs
     )
     return _table(voice, ("run", "graph", "started", "status"), rows)
 
 
-def _status(run: Run, voice: Voice) -> str:
+def status_in_words(run: Run, voice: Voice) -> str:
+    """Translate a status. An outcome that only its own graph knows stays as it is."""
     return voice(f"status.{run.status}") if voice.knows(f"status.{run.status}") else run.status
 
 
@@ -62,17 +63,17 @@ def _step(event: Event) -> Text:
     if event.error:
         line.append(plain(f" {event.error.code}: {event.error.message}"), "red")
     elif event.input and event.tool:
-        line.append(f" {plain(_brief(event.input))[:SUMMARY_LENGTH]}", "dim")
+        line.append(f" {plain(_brief(event.input, nested=False))[:SUMMARY_LENGTH]}", "dim")
     return line
 
 
-def _brief(value: object) -> str:
+def _brief(value: object, *, nested: bool = True) -> str:
     """A nested record stands for itself by its name or id."""
     if isinstance(value, list):
         return f"[{', '.join(map(_brief, value))}]"
     if not isinstance(value, dict):
         return json.dumps(value, ensure_ascii=False)
-    if label := value.get("name") or value.get("id"):
+    if nested and (label := value.get("name") or value.get("id")):
         return _brief(label)
     return " ".join(f"{key}={_brief(each)}" for key, each in value.items() if each != "")
 

@@ -2,18 +2,25 @@
 
 from collections import Counter
 
+from pydantic import Field
+
 from cabaz.agents.coordinator import shopping
 from cabaz.app.home import Home
 from cabaz.basket.lookup import review_of
 from cabaz.grocery.values import Value
-from cabaz.runtime import Alert, Stats
+from cabaz.runtime import Alert, Runtime, Stats
 
 
 class HouseholdStats(Value):
     stats: Stats
     alerts: list[Alert]
-    often_out_of_stock: dict[str, int]
+    often_out_of_stock: dict[str, int] = Field(default_factory=dict)
     """By product, in how many runs; at least two."""
+
+
+def journal_stats(runtime: Runtime) -> HouseholdStats:
+    """Return what any program's journal can tell, which is nothing about products."""
+    return HouseholdStats(stats=runtime.stats(), alerts=runtime.alerts())
 
 
 def household_stats(home: Home) -> HouseholdStats:

@@ -1,78 +1,104 @@
 """Listing and steering runs, in this process or any other."""
 
 from datetime import timedelta
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cabaz.cli.terminal import FAILED, RUNS, Json, Run, console, print_json, say, voice
+from cabaz.cli.terminal import FAILED, RUNS, Json, Run, console, print_json, say
 
 if TYPE_CHECKING:
     from cabaz import runtime
 
 commands = typer.Typer()
 BY = "terminal"
+Journal = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Another program's journal. Its newest run is the default."),
+]
+RunOption = Annotated[str | None, typer.Option(help="By default, the latest shopping run.")]
 
 
 @commands.command(rich_help_panel=RUNS)
 def runs(
-    limit: Annotated[int, typer.Option(min=1, help="How many to show.")] = 20, as_json: Json = False
+    limit: Annotated[int, typer.Option(min=1, help="How many to show.")] = 20,
+    as_json: Json = False,
+    journal: Journal = None,
 ) -> None:
     """List runs, newest first."""
-    from cabaz.cli.opening import with_home
+    from cabaz.cli.journals import say_for, summary, voice_for, with_runtime
     from cabaz.display.journal import runs_table
 
-    found = with_home(lambda home: home.runtime.runs(limit=limit))
+    found = with_runtime(journal, lambda runtime: runtime.runs(limit=limit))
     if as_json:
-        print_json({"runs": [_summary(run) for run in found]})
+        print_json({"runs": [summary(run) for run in found]})
     elif found:
-        console().print(runs_table(found, voice()))
+        console().print(runs_table(found, voice_for(journal)))
     else:
-        say("run.none_yet")
+        say_for(journal, "run.none_yet")
 
 
 @commands.command(rich_help_panel=RUNS)
 def answer(
     text: Annotated[str | None, typer.Argument(help="Without it, shows the question.")] = None,
-    run: Annotated[str | None, typer.Option(help="By default, the latest shopping run.")] = None,
+    run: RunOption = None,
     question: Annotated[str | None, typer.Option(help="Its id, when several are open.")] = None,
     as_json: Json = False,
+    journal: Journal = None,
 ) -> None:
     """Answer a run's question."""
-    from cabaz.basket import control
-    from cabaz.cli.opening import with_home
-    from cabaz.messages import plain
+    from cabaz.cli.journals import list_questions, report, say_for, summary, with_run
+    from cabaz.grocery.values import BadInput, Declined
 
+    def asks(each: "runtime.Run") -> bool:
+        return any(question in (None, asked.id) for asked in each.questions)
+
+    def give(opened: "runtime.Runtime", waiting: "runtime.Run") -> "runtime.Run":
+        if text is None:
+            return waiting
+        if not (question or waiting.questions):
+            raise Declined("program.no_question" if journal else "run.no_question", run=waiting.id)
+        # A yes that was meant for one of several calls must not approve another.
+        if journal and not question:
+            runs = [waiting] if run else opened.runs()
+            if (count := sum(len(each.questions) for each in runs)) > 1:
+                raise BadInput("program.which_question", count=count, file=str(journal))
+        return opened.answer(waiting.id, question or waiting.questions[0].id, text, by=BY)
+
+    shown = with_run(journal, run, give, asks)
     if text is not None:
-        _report(with_home(lambda home: control.answer(home, run, question, text, by=BY)), as_json)
-        return
-    waiting = with_home(lambda home: control.active_run(home, run))
-    if as_json:
-        print_json(_summary(waiting))
-        return
-    for asked in waiting.questions:
-        options = f" ({' / '.join(asked.options)})" if asked.options else ""
-        console().print(plain(f"{asked.id}  {control.question_in_words(voice(), asked)}{options}"))
-    if not waiting.questions:
-        say("run.no_question", run=waiting.id)
+        report(journal, shown, as_json=as_json)
+    elif as_json:
+        print_json(summary(shown))
+    elif not shown.questions:
+        say_for(journal, "run.no_question", run=shown.id)
+    elif journal and not run:
+        for each in with_run(journal, None, lambda opened, _: filter(asks, opened.runs())):
+            say_for(journal, "program.asks", run=each.id)
+            list_questions(journal, each)
+    else:
+        list_questions(journal, shown)
 
 
 @commands.command(rich_help_panel=RUNS)
-def pause(run: Run = None, as_json: Json = False) -> None:
+def pause(run: Run = None, as_json: Json = False, journal: Journal = None) -> None:
     """Stop a run before its next step, until you resume it."""
-    from cabaz.basket import control
-    from cabaz.cli.opening import with_home
+    from cabaz.basket.control import halted
+    from cabaz.cli.journals import report, with_run
 
-    _report(with_home(lambda home: control.halted(home, control.pause(home, run, by=BY))), as_json)
+    paused = with_run(journal, run, lambda opened, it: halted(opened, opened.pause(it.id, by=BY)))
+    report(journal, paused, as_json=as_json)
 
 
 @commands.command(rich_help_panel=RUNS)
-def cancel(run: Run = None, as_json: Json = False) -> None:
+def cancel(run: Run = None, as_json: Json = False, journal: Journal = None) -> None:
     """Stop a run for good. What it wrote stays until you undo it."""
-    from cabaz.basket import control
-    from cabaz.cli.opening import with_home
+    from cabaz.basket.control import halted
+    from cabaz.cli.journals import report, with_run
 
-    _report(with_home(lambda home: control.halted(home, control.cancel(home, run, by=BY))), as_json)
+    ended = with_run(journal, run, lambda opened, it: halted(opened, opened.cancel(it.id, by=BY)))
+    report(journal, ended, as_json=as_json)
 
 
 @commands.command(rich_help_panel=RUNS)
@@ -84,10 +110,11 @@ def rollback(
 ) -> None:
     """Return a run to an earlier step, taking its later writes back."""
     from cabaz.basket import control
+    from cabaz.cli.journals import report
     from cabaz.cli.opening import with_home
 
     rolled = with_home(lambda home: control.rollback(home, run, to, why=reason, by=BY))
-    _report(rolled, as_json)
+    report(None, rolled, as_json=as_json)
     if rolled.status == "failed":
         raise typer.Exit(FAILED)
 
@@ -96,15 +123,16 @@ def rollback(
 def stop(
     release: Annotated[bool, typer.Option("--release", help="Let runs go on again.")] = False,
     as_json: Json = False,
+    journal: Journal = None,
 ) -> None:
     """The kill switch: halt every run, in any process, before its next effect."""
-    from cabaz.cli.opening import with_home
+    from cabaz.cli.journals import say_for, with_runtime
 
-    with_home(lambda home: home.runtime.release(by=BY) if release else home.runtime.stop(by=BY))
+    with_runtime(journal, lambda opened: opened.release(by=BY) if release else opened.stop(by=BY))
     if as_json:
         print_json({"stopped": not release})
     else:
-        say("journal.released" if release else "journal.stopped")
+        say_for(journal, "journal.released" if release else "journal.stopped")
 
 
 @commands.command(rich_help_panel=RUNS)
@@ -120,19 +148,3 @@ def prune(
         print_json({"deleted": deleted})
     else:
         say("journal.pruned", runs=len(deleted))
-
-
-def _summary(run: "runtime.Run") -> dict[str, object]:
-    fields = {"graph", "status", "created_at", "updated_at", "step", "spend", "questions", "error"}
-    return {"run_id": run.id, **run.model_dump(include=fields)}
-
-
-def _report(run: "runtime.Run", as_json: bool) -> None:
-    if as_json:
-        print_json(_summary(run))
-        return
-    say("show.status", run=run.id, status=f"status.{run.status}")
-    if run.error and run.status == "failed":
-        say("journal.error", message=voice().failure(run.error.code, run.error.message))
-    if run.status in ("waiting", "paused", "cancelled", "awaiting-user-approval"):
-        say(f"journal.next_{run.status}")

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from cabaz.cli.commands.runs import Journal
 from cabaz.cli.terminal import (
     SHOPPING,
     Json,
@@ -152,8 +153,23 @@ def undo(run: Run = None, as_json: Json = False) -> None:
 
 
 @commands.command(rich_help_panel=SHOPPING)
-def resume(run: Run = None, as_json: Json = False) -> None:
+def resume(
+    run: Run = None,
+    as_json: Json = False,
+    journal: Journal = None,
+    graph: Annotated[
+        list[str] | None, typer.Option(metavar="MODULE:NAME", help="With --journal: its graph.")
+    ] = None,
+    deps: Annotated[
+        str | None, typer.Option(metavar="MODULE:NAME", help="With --journal: its ctx.deps.")
+    ] = None,
+) -> None:
     """Carry on with a run that was interrupted, paused or waiting."""
+    if journal or graph or deps:
+        from cabaz.cli.journals import resume_program
+
+        resume_program(journal, run, graph or (), deps, as_json=as_json)
+        return
     from cabaz.basket import runs
     from cabaz.cli.interactive import run_interactively
 

@@ -1,15 +1,16 @@
 """Reading the journal: traces, statistics and alerts."""
 
 import sys
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cabaz.cli.terminal import RUNS, Json, Run, console, print_json, say, voice
+from cabaz.cli.commands.runs import Journal
+from cabaz.cli.terminal import RUNS, Json, Run, console, print_json, say
 
 if TYPE_CHECKING:
-    from cabaz.app.home import Home
-    from cabaz.runtime import Event
+    from cabaz.runtime import Event, Runtime
 
 commands = typer.Typer()
 
@@ -26,21 +27,25 @@ def trace(
         bool, typer.Option("--otel", help="Send spans to OTEL_EXPORTER_OTLP_ENDPOINT.")
     ] = False,
     as_json: Json = False,
+    journal: Journal = None,
 ) -> None:
     """Show a run step by step."""
     from cabaz.basket.control import run_and_follow_ups
+    from cabaz.cli.journals import with_run, with_runtime
     from cabaz.cli.opening import with_home
     from cabaz.display.journal import trace_lines
     from cabaz.runtime import export_spans
 
-    def read(home: "Home") -> list["Event"]:
-        runs = [None] if every_run else run_and_follow_ups(home, run)
-        traces = (
-            home.runtime.trace(id, tool=tool, error_code=error_code, role=role) for id in runs
-        )
+    def read(runtime: "Runtime", ids: Sequence[str | None]) -> list["Event"]:
+        traces = (runtime.trace(id, tool=tool, error_code=error_code, role=role) for id in ids)
         return [event for events in traces for event in events]
 
-    events = with_home(read)
+    if every_run:
+        events = with_runtime(journal, lambda runtime: read(runtime, [None]))
+    elif journal:
+        events = with_run(journal, run, lambda runtime, found: read(runtime, [found.id]))
+    else:
+        events = with_home(lambda home: read(home.runtime, run_and_follow_ups(home, run)))
     if otel:
         spans = export_spans(events)
         print_json({"spans": spans}) if as_json else say("journal.spans_sent", spans=spans)
@@ -55,17 +60,18 @@ def trace(
 
 
 @commands.command(rich_help_panel=RUNS)
-def stats(as_json: Json = False) -> None:
+def stats(as_json: Json = False, journal: Journal = None) -> None:
     """Durations, calls, errors, alerts, and what is often out of stock."""
-    from cabaz.app.journal.stats import household_stats
+    from cabaz.app.journal.stats import household_stats, journal_stats
+    from cabaz.cli.journals import say_for, voice_for, with_runtime
     from cabaz.cli.opening import with_home
     from cabaz.display.journal import stats_tables
 
-    found = with_home(household_stats)
+    found = with_runtime(journal, journal_stats) if journal else with_home(household_stats)
     if as_json:
-        rest = found.model_dump(exclude={"stats"})
+        rest = found.model_dump(include=found.model_fields_set - {"stats"})
         print_json(found.stats.model_dump() | rest)
     elif found.stats.statuses:
-        console().print(stats_tables(found, voice()))
+        console().print(stats_tables(found, voice_for(journal)))
     else:
-        say("run.none_yet")
+        say_for(journal, "run.none_yet")

@@ -104,7 +104,7 @@ async def cancel(turn: Turn, run_id: str) -> None:
         turn.say("shell.nothing_to_cancel")
         return
     stopping = await control.halted(
-        home, control.cancel(home, active_run.id, by=BY), _CANCEL_PATIENCE
+        home.runtime, control.cancel(home, active_run.id, by=BY), _CANCEL_PATIENCE
     )
     turn.say("show.status", run=stopping.id, status=f"status.{stopping.status}")
 
