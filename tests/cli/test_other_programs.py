@@ -18,7 +18,8 @@ PROGRAM = '''
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from cabaz.runtime import Graph, tool
+from cabaz.runtime import Graph, Runtime, tool
+from cabaz.runtime.evals import Case, Outcome, Suite
 
 
 @tool(effect="irreversible")
@@ -39,6 +40,16 @@ async def pay(ctx) -> None:
 async def ledger():
     with Path("ledger.txt").open("a", encoding="utf-8") as file:
         yield file
+
+
+case = Case(id="asks", slices=["refunds"], expect={"status": "waiting"})
+suite = Suite(name="refunds", version=1, hash="h", always={}, cases=[case])
+
+
+async def attempt(case):
+    async with Runtime("eval.db") as runtime:
+        run = await runtime.run(graph, input=1)
+    return Outcome({"status": run.status}, [run])
 '''
 RESUME = "resume --graph refunds:graph --deps refunds.py:ledger"
 
@@ -116,3 +127,10 @@ def test_runs_are_paused_cancelled_and_stopped(folder):
 def test_what_cannot_be_loaded_is_named(folder, options, code):
     with pytest.raises(BadInput, match=code):
         typed(f"resume {options}")
+
+
+def test_eval_runs_a_suite_of_ones_own(folder):
+    words = ["eval", "--suite", "refunds:suite", "--max-steps-to-success", "3", "--json"]
+    done = CliRunner().invoke(build(), words, catch_exceptions=False)
+    report = json.loads(done.stdout)
+    assert (done.exit_code, report["suite"], [*report["by_steps"]]) == (0, "refunds", ["0-5"])

@@ -174,3 +174,56 @@ def test_layout_and_prose_are_not_locked(tmp_path):
 def test_a_broken_suite_is_refused_by_name(tmp_path, old, new, says):
     with pytest.raises(Refused, match=says):
         load(tmp_path, TIDY.replace(old, new))
+
+
+@tool(effect="read", cost="paid")
+async def think(ctx, hang: bool) -> None:
+    ctx.charge(tokens=10, money=Decimal("0.25"))
+    if hang:
+        ctx.deps()
+        await asyncio.Event().wait()
+
+
+@pytest.mark.parametrize("ending", ["time-out", "error"])
+async def test_a_case_that_never_returns_counts_what_it_spent(tmp_path, monkeypatch, ending):
+    graph, limits, timeout = Graph("slow"), [], asyncio.timeout
+    monkeypatch.setattr(asyncio, "timeout", lambda s: limits.append(timeout(s)) or limits[-1])
+
+    @graph.task()
+    async def work(ctx):
+        await ctx.call(think, hang=False)
+        await ctx.call(think, hang=ending == "time-out")
+
+    async def attempt(case):
+        async with Runtime(tmp_path / "runs.db") as runtime:
+            await runtime.run(graph, deps=lambda: limits[0].reschedule(0))
+        raise ValueError("No facts.")
+
+    (case,) = (await evaluate(suite_of({"expect": {"s": "ok"}}), attempt)).cases
+    assert (case.success, case.tools, case.budget_used) == (False, ("think",), 0.5)
+    assert (case.spend.steps, case.spend.tokens, case.spend.money) == (2, 20, Decimal("0.5"))
+
+
+def test_mean_money_and_steps_to_success_are_reported_and_gated():
+    results, anything = results_of(s="+-+-"), {"success": 0, "slice_success": 0}
+    assert (results.overall.mean_money, results.overall.steps_to_success) == (Decimal("0.01"), 2)
+    assert Gates(**anything, mean_money="0.01", steps_to_success=2).failures(results) == []
+    assert len(Gates(**anything, mean_money="0.009", steps_to_success=1.9).failures(results)) == 2
+    assert Gates(**anything, steps_to_success=9).failures(results_of(s="-"))
+
+
+def test_results_are_grouped_by_tool_steps_and_budget():
+    plain = results_of(s="+++++-+")
+    used = [0.1, 0.25, 0.26, 0.7, 1, 1.01, None]
+    cases = [
+        case.model_copy(update={"tools": ("read", "write")[: 1 + (n > 4)], "budget_used": used[n]})
+        for n, case in enumerate(plain.cases)
+    ]
+    results = plain.model_copy(update={"cases": tuple(cases)})
+
+    def counts(scores):
+        return " ".join(f"{name}={s.successes}/{s.cases}" for name, s in scores.items())
+
+    assert counts(results.by_tool) == "read=6/7 write=1/2"
+    assert counts(results.by_steps) == "0-5=5/5 6-10=1/2"
+    assert counts(results.by_budget) == "0-25%=2/2 26-50%=1/1 51-75%=1/1 76-100%=1/1 >100%=0/1"

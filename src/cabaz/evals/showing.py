@@ -24,8 +24,11 @@ def document(verdict: Verdict) -> dict[str, Any]:
 
 
 def _scores(results: Results) -> dict[str, Any]:
-    slices = {name: score.model_dump() for name, score in results.slices.items()}
-    return {**results.overall.model_dump(), "slices": slices}
+    groups = {
+        grouping: {name: score.model_dump() for name, score in getattr(results, grouping).items()}
+        for grouping in ("slices", "by_tool", "by_steps", "by_budget")
+    }
+    return {**results.overall.model_dump(), **groups}
 
 
 def outcome_line(result: CaseResult) -> Text:
@@ -35,16 +38,26 @@ def outcome_line(result: CaseResult) -> Text:
     return line
 
 
-def summary(verdict: Verdict, say: Voice) -> Group:
+def summary(verdict: Verdict, say: Voice, by: str | None = None) -> Group:
+    """Show the scores by slice, and then `by` tool, steps or budget, and the failed gates."""
     results, baseline = verdict.results, verdict.baseline
-    names = ("cases", "success", "steps", "money", "p95")
+    names = ("cases", "success", "steps", "steps_to_success", "money", "mean_money", "p95")
     figures = (Column(say(f"eval.column_{name}"), justify="right") for name in names)
-    table = Table(say("eval.column_slice"), *figures, box=None, pad_edge=False)
-    before = baseline.slices if baseline else {}
-    for name, score in results.slices.items():
-        table.add_row(name, *_cells(score, before.get(name), say))
+    first = Column(say("eval.column_slice"), no_wrap=True)
+    table = Table(first, *figures, box=None, pad_edge=False, collapse_padding=True)
+
+    def add_rows(grouping: str) -> None:
+        before = getattr(baseline, grouping) if baseline else {}
+        for name, score in getattr(results, grouping).items():
+            table.add_row(Text(plain(name)), *_cells(score, before.get(name), say))
+
+    add_rows("slices")
     overall = _cells(results.overall, baseline.overall if baseline else None, say)
     table.add_row(say("eval.overall"), *overall, style="bold")
+    if by:
+        table.add_row()
+        table.add_row(say(f"eval.by_{by}"), style="bold")
+        add_rows(f"by_{by}")
     title = say("eval.title", name=results.suite, version=results.version, hash=results.hash)
     failed = [Text(say("eval.failed", gate=gate), "red") for gate in verdict.failures]
     key = [say("eval.compared")] if baseline else []
@@ -57,7 +70,9 @@ def _cells(score: Score, before: Score | None, say: Voice) -> list[str]:
             f"{of.successes}/{of.cases}",
             say.percent(of.success_rate),
             say.number(round(of.mean_steps, 1)),
+            "–" if of.steps_to_success is None else say.number(round(of.steps_to_success, 1)),
             say.number(of.money),
+            say.number(of.mean_money),
             say.number(round(of.p95_seconds, 2)),
         ]
 

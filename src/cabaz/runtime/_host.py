@@ -10,13 +10,15 @@ from cabaz.runtime._clock import Clock
 from cabaz.runtime._codec import Secrets
 from cabaz.runtime._failures import Refused
 from cabaz.runtime._journal import Entry, Journal
-from cabaz.runtime._log import KillSwitch
+from cabaz.runtime._log import KillSwitch, Log
 from cabaz.runtime._tools import Tool, defined
 from cabaz.runtime._values import Budget
 
 inside_task: ContextVar[Callable[[Refused], None] | None] = ContextVar("task", default=None)
 """Set in every task, tool and hook, to the way of failing their run."""
 inside_tool: ContextVar[str | None] = ContextVar("tool", default=None)
+driven_runs: ContextVar[dict[object, Log] | None] = ContextVar("driven", default=None)
+"""Set by an eval, to learn what a case ran even if the case never returns."""
 
 
 @dataclass
@@ -43,6 +45,10 @@ class Host:
         if tool:
             self.admit(tool)
         return tool
+
+    def note_driven(self, log: Log) -> None:
+        if (runs := driven_runs.get()) is not None:
+            runs[self.journal.household, log.run, log.history.entries[0].at] = log
 
     def try_lock(self, run: str) -> Callable[[], None] | None:
         return self.journal.database.try_lock(f"{self.journal.household}\0{run}")

@@ -61,6 +61,7 @@ class Session:
         self._on_event = on_event
         self._told = log.history.step
         self._callers_context = contextvars.copy_context()
+        host.note_driven(log)
 
     @property
     def history(self) -> History:

@@ -25,7 +25,7 @@ def open_journal(path: Path, household: str) -> Runtime:
     return Runtime(path, household=household)
 
 
-def load(given: str, kind: type = object) -> Any:
+def load(given: str, kind: Any = object) -> Any:
     """Import the object of this `kind` at `module:name` or `path/to/module.py:name`."""
     module, _, name = given.rpartition(":")
     if not (module and name):

@@ -1,7 +1,8 @@
 """`cabaz eval`: how well cabaz chooses."""
 
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -37,32 +38,65 @@ def suite(
     max_p95: Annotated[
         float | None, typer.Option(min=0, metavar="SECONDS", help="The most for a case, at p95.")
     ] = None,
+    max_mean_money: Annotated[
+        float | None, typer.Option(min=0, help="The most that a case may spend on average.")
+    ] = None,
+    max_steps_to_success: Annotated[
+        float | None, typer.Option(min=0, help="The most steps for a success, on average.")
+    ] = None,
+    by: Annotated[
+        Literal["tool", "steps", "budget"] | None,
+        typer.Option(help="Also group the cases by tool used, step count or budget consumed."),
+    ] = None,
+    own_suite: Annotated[
+        str | None,
+        typer.Option("--suite", metavar="MODULE:NAME", help="Your own Suite, or its TOML file."),
+    ] = None,
+    attempt: Annotated[
+        str | None,
+        typer.Option(metavar="MODULE:NAME", help="Runs a case. By default, `attempt` beside it."),
+    ] = None,
 ) -> None:
-    """Measure how well cabaz shops, in a practice shop of its own. Exits 1 if a gate fails."""
+    """Measure how well cabaz shops, or run a suite of your own. Exits 1 if a gate fails."""
     if context.invoked_subcommand:
         return
     from cabaz.app.settings import load_settings
-    from cabaz.evals.gating import run_suite
+    from cabaz.evals.gating import load_suite, run_suite
     from cabaz.evals.showing import document, outcome_line, summary
+    from cabaz.grocery.values import BadInput
+    from cabaz.runtime.evals import Suite
+
+    if own_suite:
+        cases, run_case = load_suite(own_suite, attempt)
+    elif attempt:
+        raise BadInput("eval.needs_suite")
+    else:
+        from cabaz.evals import shopping
+
+        cases = Suite.load(shopping.SUITE)
+        run_case = partial(shopping.attempt, browser=load_settings().browser)
 
     say, progress = voice(), console(stderr=True)
     verdict = run_suite(
+        cases,
+        run_case,
         slices=only or (),
         limits={
             "success": min_success,
             "slice_success": min_slice_success,
             "money": max_money,
             "p95_seconds": max_p95,
+            "mean_money": max_mean_money,
+            "steps_to_success": max_steps_to_success,
         },
         baseline=baseline,
         save=save,
-        browser=load_settings().browser,
         on_result=lambda result: progress.print(outcome_line(result), soft_wrap=True),
     )
     if as_json:
         print_json(document(verdict))
     else:
-        console().print(summary(verdict, say))
+        console().print(summary(verdict, say, by))
     if verdict.failures:
         raise typer.Exit(FAILED)
 

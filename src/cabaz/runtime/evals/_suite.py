@@ -15,6 +15,18 @@ from cabaz.runtime._values import Budget, Value
 
 
 class Case(Value):
+    """One task for an agent, and what must be true afterwards.
+
+    Attributes:
+        id: Its name, which no other case in the suite has.
+        about: A note for readers. It is not part of the suite's hash.
+        slices: The groups in which it is scored and gated.
+        setup: Whatever the attempt needs to build the world.
+        instruction: What the agent is asked.
+        budget: The most that it may use and still succeed.
+        expect: A predicate with the shape of the outcome's facts.
+    """
+
     id: str = Field(min_length=1)
     about: str = ""
     slices: tuple[str, ...] = Field(min_length=1)
@@ -44,16 +56,25 @@ class _Head(_Cases):
 
 
 class Suite(Value):
+    """Cases that are locked by a hash, so that results from different days compare.
+
+    Attributes:
+        name: What reports call it.
+        version: Goes up whenever the cases change.
+        hash: Of all that the cases ask and expect.
+        always: A predicate for every case. One breach fails the gates, whatever the success rate.
+        cases: In the order in which they run.
+    """
+
     name: str
     version: int
     hash: str
     always: dict[str, Any]
-    """A predicate for every case. One breach fails the run, whatever the success rate."""
     cases: tuple[Case, ...] = Field(min_length=1)
 
     @classmethod
     def load(cls, path: Path | str) -> Self:
-        """Read a TOML file and those it includes. Cases that differ from its hash are refused."""
+        """Read the TOML file at `path`, and those it includes. Its cases must match its hash."""
         path = Path(path)
         head = _Head.model_validate(_read(path, _Head))
         written = [(path, case) for case in head.case]
@@ -78,7 +99,7 @@ class Suite(Value):
         )
 
     def only(self, *slices: str) -> Self:
-        """The cases in any of these slices, with no other tag: half a slice is not to be gated."""
+        """Return the cases in any of `slices`, with no other tag, so no half slice is gated."""
         known = sorted({name for case in self.cases for name in case.slices})
         if not slices or not set(slices) <= set(known):
             raise Refused("unknown_slice", f"Choose among the slices {', '.join(known)}.")
