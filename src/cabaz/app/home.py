@@ -89,7 +89,13 @@ def _model(settings: Settings, given: Model | None) -> Callable[[], Model] | Non
             sent, received = map(Decimal, settings.model_price.replace(",", ".").split("/"))
             price = Price(input=sent, output=received)
         try:
-            return Model.named(name, url=settings.model_url, price=price, hosts=hosts)
+            return Model.named(
+                name,
+                url=settings.model_url,
+                price=price,
+                hosts=hosts,
+                context_tokens=settings.model_context,
+            )
         except Failure as failure:  # Critical to the runtime, but a shop goes on without a model.
             raise Failure(failure.code, failure.message, fixer="user") from None
 

@@ -65,9 +65,13 @@ class Settings:
     model_url: _Text | None = None
     model_price: _Price | None = None
     model_hosts: _Text = ""
+    model_context: Annotated[int, Field(ge=1024)] | None = None
     notify: _AlertTargets | None = None
     database_url: _Text | None = None
     temporal: _HostAndPort = "127.0.0.1:7233"
+    temporal_namespace: _Text = "default"
+    temporal_tls: bool | None = None
+    temporal_ca: _Text | None = None
     profile: str = "profile"
     """The browser's profile, within `shop_folder`. A worker uses a fresh one for each run."""
 

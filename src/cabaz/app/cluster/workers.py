@@ -1,11 +1,15 @@
 """Handing a household's runs to the workers, and being one of them."""
 
 import asyncio
+import os
 import secrets
 import shutil
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import replace
+from pathlib import Path
+
+from temporalio.service import TLSConfig
 
 from cabaz.agents.coordinator import shopping
 from cabaz.agents.state import Request
@@ -30,7 +34,17 @@ AT_WORK = (*GOING, Status.INTERRUPTED)
 async def connect(settings: Settings) -> Cluster:
     if not settings.database_url:
         raise BadInput("cluster.no_database")
-    return await Cluster.connect(settings.temporal, settings.database_url)
+    tls: bool | TLSConfig | None = settings.temporal_tls
+    if settings.temporal_ca and tls is not False:
+        tls = TLSConfig(server_root_ca_cert=Path(settings.temporal_ca).expanduser().read_bytes())
+    return await Cluster.connect(
+        settings.temporal,
+        settings.database_url,
+        namespace=settings.temporal_namespace,
+        tls=tls,
+        # Not a setting, since those are printed and kept in a plain file.
+        api_key=os.environ.get("CABAZ_TEMPORAL_API_KEY", "").strip() or None,
+    )
 
 
 async def hand_over(home: Home, request: Request) -> Report:

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from cabaz.agents.coordinator import shopping
 from cabaz.app.home import Home
-from cabaz.basket.lookup import review_of
+from cabaz.basket.lookup import pack_if_readable
 from cabaz.grocery.values import Value
 from cabaz.runtime import Alert, Runtime, Stats
 
@@ -24,7 +24,7 @@ def journal_stats(runtime: Runtime) -> HouseholdStats:
 
 
 def household_stats(home: Home) -> HouseholdStats:
-    packs = (review_of(home, run.id).pack for run in home.runtime.runs(shopping))
+    packs = (pack_if_readable(home, run.id) for run in home.runtime.runs(shopping))
     shortages = (choice for pack in packs if pack for choice in pack.choices_of("substitute"))
     sold_out = Counter(choice.about.product.name for choice in shortages if choice.about)
     return HouseholdStats(
