@@ -103,7 +103,8 @@ async def test_a_driver_that_was_replaced_cannot_write(runtime, connect, monkeyp
     _, frozen = await at_gate(runtime, gate, world)
 
     async def body(ctx):
-        await ctx.call(add, item="b")
+        for item in "ab":
+            await ctx.call(add, item=item)
 
     monkeypatch.setattr(other._host, "try_lock", lambda run: lambda: None)
     run = await other.run(single(body), "r", deps=world)

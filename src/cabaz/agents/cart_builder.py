@@ -28,6 +28,7 @@ class Scanned(Value):
 @sequence
 async def fill(ctx: Shopping, pack: Pack, edits: Sequence[Edit]) -> tuple[Reason, ...]:
     """Write what the cart lacks. Returns what was lost on the way."""
+    ctx.replan()  # Writes follow from the cart and the memory as they are now.
     await refuse_if_bought(ctx, pack.last_order)
     await _recheck_stock(ctx, reviewed(pack, edits))
     cart = await read_cart(ctx, pack)
@@ -38,6 +39,7 @@ async def fill(ctx: Shopping, pack: Pack, edits: Sequence[Edit]) -> tuple[Reason
 @sequence
 async def scan(ctx: Shopping, pack: Pack, edits: Sequence[Edit], *, write: bool) -> Scanned:
     """Read the cart back. Our sold-out lines come out again, since they block checkout."""
+    ctx.replan()
     await refuse_if_bought(ctx, pack.last_order)
     cart = await read_cart(ctx, pack)
     await _note_weighed(ctx, pack, cart)
@@ -53,6 +55,7 @@ async def scan(ctx: Shopping, pack: Pack, edits: Sequence[Edit], *, write: bool)
 
 @sequence
 async def take_back(ctx: Shopping, pack: Pack, *, keep_approved: bool) -> tuple[Reason, ...]:
+    ctx.replan()
     cart = await read_cart(ctx, pack)
     changes = undoing(ctx.deps.memory.claims(), cart, keep_approved=keep_approved)
     return await _write(ctx, pack, cart, changes)

@@ -110,11 +110,13 @@ async def reconcile(ctx: Shopping) -> Pack:
     uses=BROWSER,
 )
 async def fill_cart(ctx: Shopping) -> tuple[Reason, ...]:
+    ctx.replan()  # A resumed run takes in the edits that were made meanwhile.
     return await cart_builder.fill(ctx, ctx.result(reconcile), ctx.state.edits)
 
 
 @shopping.task(after=[fill_cart], role="cart_builder", uses=BROWSER)
 async def scan_availability(ctx: Shopping) -> Scanned:
+    ctx.replan()
     pack = ctx.result(reconcile).warn(*ctx.result_or(fill_cart, ()))
     return await cart_builder.scan(ctx, pack, ctx.state.edits, write=not ctx.input.dry_run)
 

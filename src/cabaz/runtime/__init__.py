@@ -1,5 +1,6 @@
 """A durable runtime for agents. It knows no groceries."""
 
+from cabaz.runtime._children import Child
 from cabaz.runtime._clock import Clock
 from cabaz.runtime._context import Context, sequence
 from cabaz.runtime._errors import Critical, Degraded, Failure, NeedsUser, Transient
@@ -9,7 +10,8 @@ from cabaz.runtime._insight import Alert, Stats
 from cabaz.runtime._otel import export_spans
 from cabaz.runtime._runtime import Runtime
 from cabaz.runtime._state import Merge
-from cabaz.runtime._tools import Happened, Retry, Tool, tool
+from cabaz.runtime._tool_decorator import tool
+from cabaz.runtime._tools import Happened, Retry, Tool
 from cabaz.runtime._values import (
     Budget,
     ErrorInfo,
@@ -27,6 +29,7 @@ __all__ = [
     "Alert",
     "Budget",
     "BudgetExhausted",
+    "Child",
     "Clock",
     "Context",
     "Critical",

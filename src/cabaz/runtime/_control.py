@@ -3,8 +3,9 @@
 from collections.abc import Container
 from datetime import timedelta
 from functools import partial
+from typing import Any
 
-from cabaz.runtime._codec import dumps
+from cabaz.runtime._codec import Codec, dumps, explain
 from cabaz.runtime._failures import Refused
 from cabaz.runtime._graph import Graph
 from cabaz.runtime._history import History, day_of
@@ -15,6 +16,7 @@ from cabaz.runtime._reading import Reading
 from cabaz.runtime._values import BUILT_IN, CLOSED, GOING, HALTED, Run
 
 MAX_ANSWER = 100_000
+MAX_SIGNAL = 1_000_000
 
 
 class Control(Reading):
@@ -44,6 +46,41 @@ class Control(Reading):
 
         data = {"question": question, "status": "answered", "by": by}
         log.append("answer", data, None, dumps(self._host.secrets.hide(answer)), check=check)
+        return self.get(id)
+
+    def signal(
+        self,
+        id: str,
+        name: str,
+        value: object = None,
+        *,
+        by: str = "person",
+        key: str | None = None,
+    ) -> Run:
+        """Send run `id` a signal. It is kept until a `ctx.wait_for_signal(name)` receives it.
+
+        `value` is JSON data or a pydantic model, and `by` names the sender in the trace. A signal
+        with the `name` and `key` of an earlier one is dropped, so give a webhook's event id there.
+        """
+        self._only_a_person("send a signal")
+        log = self._log(id)
+        try:
+            text = self._host.secrets.hide_in_json(Codec(Any).encode(value))
+        except ValueError as error:
+            raise Refused("bad_signal", f"The signal's value: {explain(error)}") from None
+        if not 0 < len(name) <= 200 or len(text) > MAX_SIGNAL:
+            limits = f"a name of 1 to 200 characters, and at most {MAX_SIGNAL:,} of JSON"
+            raise Refused("bad_signal", f"A signal has {limits}.")
+
+        def check() -> bool:
+            sent = (e.data for e in log.history.entries if e.kind == "signal")
+            if key is not None and any((d["name"], d["key"]) == (name, key) for d in sent):
+                return False
+            if log.history.status in CLOSED or log.history.outcome:
+                raise Refused("run_over", f"Run {id} is over, so it takes no signal.")
+            return True
+
+        log.append("signal", {"name": name, "key": key, "by": by}, None, text, check=check)
         return self.get(id)
 
     def update(

@@ -10,8 +10,3 @@ hooks: list[Callable[[Point, str | None], None]] = []
 
 class Crash(BaseException):
     """A simulated death: nothing more is written, and no clean-up is recorded."""
-
-
-def reach(point: Point, tool: str | None) -> None:
-    for hook in hooks:
-        hook(point, tool)

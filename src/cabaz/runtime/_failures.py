@@ -1,20 +1,39 @@
 """Failures on their way into the journal and back, and the signals that unwind a task."""
 
+import socket
 import traceback
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cabaz.runtime._codec import Secrets
 from cabaz.runtime._errors import Critical, Degraded, Failure, NeedsUser, Transient
 from cabaz.runtime._values import ErrorInfo
 
+if TYPE_CHECKING:
+    from cabaz.runtime._history import Awaited
+
+CLIENT_CONNECTION_ERRORS = {
+    ("aiohttp", "ClientConnectionError"),
+    *((client, "NetworkError") for client in ("httpx", "httpx2")),
+    *((client, "TimeoutException") for client in ("httpx", "httpx2")),
+    ("requests", "ConnectionError"),
+    ("requests", "Timeout"),
+}
+"""By package and class. These do not derive from Python's own ConnectionError."""
+
 
 class Refused(Critical):
-    """The runtime turned a request down and changed nothing. `code` says why."""
+    """The runtime turned a request down and changed nothing.
+
+    `code` says why, `message` says what to do, and `fixer` is as for any `Failure`.
+    """
 
 
 class BudgetExhausted(Degraded):
-    """A sub-run has spent its budget. Its parent may catch this and go on."""
+    """A sub-run has spent its budget. Its task may catch this and go on, and otherwise fails.
+
+    `code`, `message` and `fixer` are as for any `Failure`.
+    """
 
 
 class Signal(BaseException):
@@ -22,7 +41,14 @@ class Signal(BaseException):
 
 
 class Suspend(Signal):
-    """The task needs an answer. It runs again, from the journal, once there is one."""
+    """All of the task's branches wait. It runs again, from the journal, once one can go on."""
+
+    def __init__(self, awaited: "Awaited") -> None:
+        self.awaited = awaited
+
+
+class Diverged(Signal):
+    """The replay has passed by an effect that the task made before."""
 
 
 class Halt(Signal):
@@ -34,22 +60,43 @@ class Done(Signal):
         self.outcome = outcome
 
 
+class ToolFailed(Exception):
+    """A tool or its hook failed, as opposed to the runtime refusing to call it."""
+
+    def __init__(self, failure: Failure, fields: dict[str, Any]) -> None:
+        self.failure, self.fields = failure, fields
+
+
 def fault(code: str, message: str) -> Failure:
     """A failure with no recovery of its own: it fails its task, and so a run that needs it."""
     return Failure(code, message, fixer="fallback")
 
 
-def as_failure(error: Exception) -> Failure:
+def as_failure(error: Exception, retry_on: tuple[type[Exception], ...] = ()) -> Failure:
+    """Sort any exception into one of the runtime's kinds."""
     if isinstance(error, Failure):
         return error
-    kind = type(error).__name__
-    failure = (
-        Transient("timeout", f"An operation timed out. {error}".strip())
-        if isinstance(error, TimeoutError)
-        else fault("unexpected", f"{kind}: {error}")
-    )
+    described = f"{type(error).__name__}: {error}"
+    failure: Failure
+    if isinstance(error, TimeoutError):
+        failure = Transient("timeout", f"An operation timed out. {error}".strip())
+    elif _is_connection_error(error):
+        failure = Transient("connection", described)
+    elif isinstance(error, retry_on):
+        failure = Transient("transient", described)
+    else:
+        failure = fault("unexpected", described)
     failure.__cause__ = error
     return failure
+
+
+def _is_connection_error(error: object) -> bool:
+    if isinstance(error, ConnectionError | socket.gaierror):
+        return True
+    kinds = {(kind.__module__.partition(".")[0], kind.__name__) for kind in type(error).__mro__}
+    if ("urllib", "URLError") in kinds:
+        return isinstance(getattr(error, "reason", None), ConnectionError | socket.gaierror)
+    return not kinds.isdisjoint(CLIENT_CONNECTION_ERRORS)
 
 
 def encode(failure: Failure, secrets: Secrets) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import inspect
 import math
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Generic, TypeVar, get_type_hints
@@ -156,3 +156,12 @@ class Graph:
         if loose := set(self.tasks) - task.ancestors:
             return f"to end the run it must come after {', '.join(sorted(loose))}"
         return None
+
+
+def with_dependants(graph: Graph, names: Iterable[str]) -> list[str]:
+    """These tasks and all after them, which must take their results into account."""
+    found = dict.fromkeys(names)
+    for task in graph.tasks.values():
+        if any(each.name in found for each in task.after):
+            found[task.name] = None
+    return list(found)

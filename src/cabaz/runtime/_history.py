@@ -1,15 +1,15 @@
 """Everything that is known about a run, as a pure fold over its entries."""
 
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
 from cabaz.runtime._journal import Entry
-from cabaz.runtime._values import CLOSED, FINISHED, Budget, Spend, TaskState
+from cabaz.runtime._progress import Progress
+from cabaz.runtime._values import CLOSED, FINISHED, Budget, Spend
 
-RETRIED = "retry"
-"""The status of a failed call that will be made again, and so is never replayed."""
+DIVERGED = "replay_diverged"
 
 
 @dataclass(slots=True)
@@ -31,30 +31,6 @@ class Tally:
 
 
 @dataclass
-class Progress:
-    """What one task has done. Calls, updates and flags are keyed, never ordered."""
-
-    state: TaskState = "pending"
-    last: Entry | None = None
-    """The entry that gave it that state."""
-    first_step: int = 0
-    attempts: int = 0
-    failures: int = 0
-    error: dict[str, Any] | None = None
-    calls: dict[str, Entry] = field(default_factory=dict)
-    errors: dict[str, Entry] = field(default_factory=dict)
-    intents: dict[str, Entry] = field(default_factory=dict)
-    """Mutations that were begun, and may or may not have happened."""
-    not_before: dict[str, float] = field(default_factory=dict)
-    """By tool: the end of a backoff."""
-    updates: dict[str, int] = field(default_factory=dict)
-    """The position of each in `History.updates`."""
-    flags: dict[str, Entry] = field(default_factory=dict)
-    questions: dict[str, str] = field(default_factory=dict)
-    refusals: set[str] = field(default_factory=set)
-
-
-@dataclass
 class Asked:
     question: Entry
     owner: Progress
@@ -62,11 +38,45 @@ class Asked:
     """An answer, or the note that none came in time."""
 
 
+class Awaited(NamedTuple):
+    """What a task, or one of its branches, waits for. Any one of these wakes it."""
+
+    questions: tuple[str, ...] = ()
+    signals: tuple[str, ...] = ()
+    until: float | None = None
+
+    @classmethod
+    def any_of(cls, several: "list[Awaited]") -> "Awaited":
+        return cls(
+            tuple(dict.fromkeys(id for each in several for id in each.questions)),
+            tuple(dict.fromkeys(name for each in several for name in each.signals)),
+            min((each.until for each in several if each.until is not None), default=None),
+        )
+
+    @classmethod
+    def by(cls, task: Progress) -> "Awaited":
+        data = task.last.data if task.state == "blocked" and task.last else {}
+        return cls(data.get("questions", ()), data.get("signals", ()), data.get("until"))
+
+
+@dataclass
+class GraphProgress:
+    """The state and outcome of the run's own graph, or of one child graph."""
+
+    updates: list[Entry] = field(default_factory=list)
+    writers: dict[str, Entry] = field(default_factory=dict)
+    outcome: str | None = None
+    start: Entry | None = None
+    """Of a child: the entry that holds its input."""
+
+
 @dataclass
 class Ledger:
     """What a task has spent and done to the world. No rollback changes it."""
 
     origin: str
+    starts: list[int] = field(default_factory=list)
+    """The step at which each attempt began."""
     begun: Counter[str] = field(default_factory=Counter)
     undone: Counter[str] = field(default_factory=Counter)
     subruns: defaultdict[str, Tally] = field(default_factory=lambda: defaultdict(Tally))
@@ -89,6 +99,7 @@ class History:
         self.state_version = 0
         self._ledgers: dict[str, Ledger] = {}
         self._names: dict[str, str] = {}
+        self._parents: dict[str, str] = {}
         self._forget_progress()
 
     def _forget_progress(self) -> None:
@@ -96,9 +107,18 @@ class History:
         """The entries that no rollback has taken back."""
         self.tasks: defaultdict[str, Progress] = defaultdict(Progress)
         self.asked: dict[str, Asked] = {}
-        self.updates: list[Entry] = []
-        self.writers: dict[str, Entry] = {}
-        self.outcome: str | None = None
+        self.graphs: defaultdict[str, GraphProgress] = defaultdict(GraphProgress)
+        """By a child's id. The run's own graph is at ""."""
+        self.signals: defaultdict[str, deque[Entry]] = defaultdict(deque)
+        """By name: those that no task has received yet."""
+
+    @property
+    def updates(self) -> list[Entry]:
+        return self.graphs[""].updates
+
+    @property
+    def outcome(self) -> str | None:
+        return self.graphs[""].outcome
 
     @property
     def step(self) -> int:
@@ -111,21 +131,40 @@ class History:
     def ledger(self, task: str) -> Ledger:
         return self._ledgers.get(task) or self._ledgers.setdefault(task, Ledger(task))
 
+    def top_task(self, data: dict[str, Any]) -> str:
+        """The task of the run's own graph that an entry comes from, through any child graphs."""
+        return self.name(self._parents[data["within"]] if "within" in data else data["task"])
+
+    def top_tasks(self) -> list[Progress]:
+        return [self.tasks[name] for name in self.shape if name in self.tasks]
+
     def waits_for(self, progress: Progress) -> list[Asked]:
-        if progress.state != "blocked" or progress.last is None:
-            return []
-        return [self.asked[id] for id in progress.last.data["questions"] if id in self.asked]
+        return [self.asked[id] for id in Awaited.by(progress).questions if id in self.asked]
+
+    def ready_since(self, awaited: Awaited, now: float) -> float | None:
+        """When the first of these things came, or None if none has."""
+        times = [self.signals[name][0].at for name in awaited.signals if self.signals.get(name)]
+        for id in awaited.questions:
+            if (asked := self.asked.get(id)) and asked.reply:
+                times.append(min(asked.reply.at, asked.question.data["expires"]))
+        if awaited.until is not None and awaited.until <= now:
+            times.append(awaited.until)
+        return min(times, default=None)
 
     def open_questions(self) -> list[Asked]:
         if self.status in CLOSED or self.outcome:
             return []
-        awaited = {id(asked) for task in self.tasks.values() for asked in self.waits_for(task)}
+        awaited = {id for task in self.top_tasks() for id in Awaited.by(task).questions}
         return [
             asked
-            for asked in self.asked.values()
-            if asked.reply is None
-            and (id(asked) in awaited or asked.owner.state not in (*FINISHED, "blocked"))
+            for id, asked in self.asked.items()
+            if asked.reply is None and (id in awaited or self._may_yet_be_awaited(asked))
         ]
+
+    def _may_yet_be_awaited(self, asked: Asked) -> bool:
+        data = asked.question.data
+        top = self.tasks[self.top_task(data)]
+        return top.state not in (*FINISHED, "blocked") and asked.owner.state not in FINISHED
 
     def apply(self, entry: Entry) -> None:
         self.entries.append(entry)
@@ -134,7 +173,7 @@ class History:
             self.spent.add(data, "worked")
             self.days[day_of(entry.at)].add(data, "worked")
             for subrun in data.get("subruns", ()):
-                self.ledger(self.name(data["task"])).subruns[subrun].add(data, "seconds")
+                self.ledger(self.top_task(data)).subruns[subrun].add(data, "seconds")
         match entry.kind:
             case "run":
                 self._change_status(entry)
@@ -146,7 +185,11 @@ class History:
                 self.ledger(self.name(data["task"])).begun[data["key"]] += 1
             case "undo" if data["status"] == "success":
                 self.ledger(self.name(data["task"])).undone[data["key"]] += 1
-            case "state":
+            case "task" if "begins" in data:
+                self.ledger(self.name(data["task"])).starts.append(entry.step)
+            case "child" if data["status"] == "running":
+                self._parents[data["child"]] = self.top_task(data)
+            case "state" if "within" not in data:
                 self.state_version += 1
         self._advance(entry)
 
@@ -181,78 +224,76 @@ class History:
                     self._ledgers[name] = self._ledgers.pop(alias)
 
     def _rewind(self, to: int, kept: set[int]) -> None:
-        standing = [entry for entry in self.standing if entry.step <= to or entry.step in kept]
+        standing = [
+            entry
+            for entry in self.standing
+            if entry.step <= to or entry.step in kept or entry.kind == "signal"
+        ]
         self._forget_progress()
         for entry in standing:
             self._advance(entry)
+        for task in self.tasks.values():  # A person rolls back so that it may decide otherwise.
+            task.effects = {key: e for key, e in task.effects.items() if e.step <= to}
         self.rollback = None
         self.state_version += 1
 
     def _advance(self, entry: Entry) -> None:
         self.standing.append(entry)
-        data = entry.data
-        if entry.kind == "run":
-            for name in data.get("again", ()):
-                self._try_again(self.tasks[self.name(name)])
-        elif entry.kind == "answer":
-            self.asked[data["question"]].reply = entry
-        elif entry.kind == "state":
+        kind, data = entry.kind, entry.data
+        for name in data.get("again", ()):
+            self._try_again(self.tasks[self.name(name)])
+        if kind == "answer":
+            self._answer(self.asked[data["question"]], entry)
+        elif kind == "signal":
+            self.signals[data["name"]].append(entry)
+        elif kind == "state":
+            graph = self.graphs[data.get("within", "")]
             if "task" in data:
-                self.tasks[self.name(data["task"])].updates[data["key"]] = len(self.updates)
-            self.updates.append(entry)
-            self.writers.update(dict.fromkeys(data["fields"], entry))
-        elif "task" in data:
-            self._advance_task(self.tasks[self.name(data["task"])], entry)
+                updates = self.tasks[self.name(data["task"])].updates
+                updates[data["key"]] = (entry.step, len(graph.updates))
+            graph.updates.append(entry)
+            graph.writers.update(dict.fromkeys(data["fields"], entry))
+        if "task" not in data:
+            return
+        task = self.tasks[self.name(data["task"])]
+        task.apply(entry)
+        if kind == "question":
+            self.asked[data["question"]] = Asked(entry, task)
+        elif kind == "task" and "outcome" in data:
+            self.graphs[data.get("within", "")].outcome = data["outcome"]
+        elif kind == "child" and data["status"] == "running":
+            child = self.graphs[data["child"]]
+            child.start = child.start or entry
+        elif kind == "wait" and "signal_step" in data:
+            self.signals[data["signal"]].popleft()
 
-    def _advance_task(self, task: Progress, entry: Entry) -> None:
-        data = entry.data
-        key, status = data.get("key", ""), data.get("status")
-        match entry.kind:
-            case "task":
-                task.state, task.last = data["status"], entry
-                task.first_step = task.first_step or entry.step
-                task.attempts += data.get("begins", 0)
-                task.error = data.get("error", task.error)
-                self.outcome = data.get("outcome", self.outcome)
-                if data.get("failed"):
-                    task.failures += 1
-                    task.errors.clear()
-                    task.flags.clear()
-            case "intent":
-                task.intents[key] = entry
-            case "call" if status == "success":
-                task.calls[key] = entry
-                task.intents.pop(key, None)
-            case "call" if status == "not_done":
-                task.intents.pop(key, None)
-            case "call":
-                task.error = data["error"]
-                if status != RETRIED:
-                    task.errors[key] = entry
-                if "not_before" in data:
-                    task.not_before[data["tool"]] = data["not_before"]
-            case "undo" if status == "success":
-                task.calls.pop(key, None)
-                task.intents.pop(key, None)
-            case "refused":
-                task.refusals.add(key)
-            case "flag":
-                task.flags[key] = entry
-            case "question":
-                task.questions[key] = data["question"]
-                self.asked[data["question"]] = Asked(entry, task)
+    def _answer(self, asked: Asked, reply: Entry) -> None:
+        asked.reply, question = reply, asked.question.data
+        if question.get("code") == DIVERGED and reply.data["status"] == "answered":
+            for key in question["unmatched"]:
+                asked.owner.effects.pop(key, None)
+        elif is_format_1_question(question["key"]):
+            asked.owner.positions[question["key"]] = reply.step
 
     def _try_again(self, task: Progress) -> None:
-        if task.state != "blocked":  # One that only waited must decide as it did before.
-            task.errors.clear()
-            task.flags.clear()
+        waited = task.state == "blocked"  # One that only waited must decide as it did before.
+        if not waited:
+            task.forget_failures()
+            task.forget_last_signal_timeout()
         task.state, task.failures = "pending", 0
         for key, question in list(task.questions.items()):
             asked = self.asked[question]
-            unanswered = asked.reply is None or asked.reply.data["status"] == "expired"
-            if unanswered and (asked.reply or asked.question.data.get("needs_user")):
+            expired = asked.reply is not None and asked.reply.data.get("status") == "expired"
+            if asked.question.data.get("needs_user") and (expired or asked.reply is None):
                 asked.reply = asked.reply or asked.question
-                del task.questions[key]
+                task.forget_wait(key)
+            elif expired and not waited:
+                task.forget_wait(key)
+
+
+def is_format_1_question(key: str) -> bool:
+    """Format 1 keyed `ctx.ask` without its context, and kept no entry for receiving the answer."""
+    return key.split("/")[-3:-2] == ["ask"]
 
 
 def day_of(at: float) -> int:

@@ -40,15 +40,17 @@ class Host:
 
     def tool_of(self, entry: Entry) -> Tool[Any] | None:
         """The tool behind a recorded mutation, if this process has it."""
-        known, source = self.tools.get(entry.data["tool"]), entry.data["source"]
-        tool = known if known and known.source == source else defined.get(source, known)
-        if tool:
+        if tool := self.find_tool(entry):
             self.admit(tool)
         return tool
 
     def note_driven(self, log: Log) -> None:
         if (runs := driven_runs.get()) is not None:
             runs[self.journal.household, log.run, log.history.entries[0].at] = log
+
+    def find_tool(self, entry: Entry) -> Tool[Any] | None:
+        known, source = self.tools.get(entry.data["tool"]), entry.data["source"]
+        return known if known and known.source == source else defined.get(source, known)
 
     def try_lock(self, run: str) -> Callable[[], None] | None:
         return self.journal.database.try_lock(f"{self.journal.household}\0{run}")

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from cabaz.runtime._codec import digest, dumps
 from cabaz.runtime._errors import Critical
-from cabaz.runtime._values import Spend
+from cabaz.runtime._values import GOING, Spend
 from cabaz.runtime.database import Database
 
 # One entry for each format version. Append; never edit one that was released.
@@ -59,12 +59,19 @@ MIGRATIONS = (
         PRIMARY KEY (household, day, run)
     )
     """,
+    # 2: the same tables, with entries for waits, signals and child graphs that 1 would misread.
+    "",
 )
 HOUSEHOLD = ""
 """The id under which the kill switch, and refusals outside any run, are journalled."""
 INLINE = 1500
 """With more characters of input and output than this, a row would have a page to itself."""
 BY_HASH = "#"
+_SUMMARIES = (
+    "SELECT id, CASE WHEN EXISTS (SELECT 1 FROM entries WHERE entries.run = runs.id"
+    " AND entries.household = runs.household AND entries.step > runs.step)"
+    " THEN NULL ELSE summary END FROM runs WHERE household = ?"
+)
 
 
 class Entry(NamedTuple):
@@ -127,12 +134,17 @@ class Journal:
     def runs(self, graph: str | None, limit: int | None) -> list[tuple[str, str | None]]:
         """Ids, newest first, each with its summary if nothing has happened since that was made."""
         rows = self.database.query(
-            "SELECT id, CASE WHEN EXISTS (SELECT 1 FROM entries WHERE entries.run = runs.id"
-            " AND entries.household = runs.household AND entries.step > runs.step)"
-            " THEN NULL ELSE summary END"
-            " FROM runs WHERE household = ? AND graph = COALESCE(?, graph)"
-            " ORDER BY number DESC, id LIMIT ?",
+            f"{_SUMMARIES} AND graph = COALESCE(?, graph) ORDER BY number DESC, id LIMIT ?",
             (self.household, graph, 2**31 - 1 if limit is None else limit),
+        )
+        return [(run, summary) for run, summary in rows]
+
+    def going(self) -> list[tuple[str, str | None]]:
+        """As `runs`, oldest first, and without most of the runs that are over or halted."""
+        rows = self.database.query(
+            f"{_SUMMARIES}"
+            " AND (summary LIKE ? OR summary LIKE ? OR summary LIKE ?) ORDER BY number, id",
+            (self.household, *(f'%"status":"{status}"%' for status in GOING)),
         )
         return [(run, summary) for run, summary in rows]
 

@@ -1,19 +1,40 @@
 """One run's journal, kept in step with its history, and the views of both."""
 
-from collections.abc import Callable, Iterator
+import math
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
 from cabaz.runtime._clock import Clock
 from cabaz.runtime._codec import loads
-from cabaz.runtime._history import Asked, History, Progress, day_of
+from cabaz.runtime._history import Asked, Awaited, History, day_of
 from cabaz.runtime._journal import HOUSEHOLD, Entry, Journal, damaged
-from cabaz.runtime._values import ErrorInfo, Event, Gap, Question, Run, TaskInfo
+from cabaz.runtime._progress import Progress
+from cabaz.runtime._values import CLOSED, ErrorInfo, Event, Gap, Question, Run, TaskInfo
 
 MALFORMED = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError)
 """What reading a damaged entry can raise."""
 _EVENT_FIELDS = Event.model_fields.keys()
-_BOOKKEEPING = {"worked", "steps", "subruns", "raised", "source", "begins", "failed"}
+_BOOKKEEPING = {"worked", "steps", "subruns", "raised", "source", "begins", "failed", "readings"}
+_DECISIONS = {
+    "intent": "call_tool",
+    "call": "call_tool",
+    "refused": "refuse",
+    "question": "ask_person",
+    "wait": "wait",
+    "child": "run_child",
+    "state": "update_state",
+    "flag": "flag_gap",
+    "undo": "undo",
+}
+_TASK_DECISIONS = {
+    "success": "done",
+    "failed": "fail",
+    "retry": "retry",
+    "blocked": "wait",
+    "skipped": "skip",
+}
 
 
 class Log:
@@ -46,28 +67,47 @@ class Log:
         output: str | None = None,
         *,
         check: Callable[[], object] | None = None,
-        note_spending: bool = False,
     ) -> Entry | None:
         """Commit one entry. `check` sees all that precedes it, and may raise or return False."""
-        while True:
-            if check and check() is False:
-                return None
-            at = self._clock.now().timestamp()
-            entry = Entry(self.run, self.history.step + 1, at, kind, data, input, output)
-            if kind == "run" or note_spending:
-                stored = self._append_and_index(entry)
-            elif stored := self.journal.append(entry):
-                self.history.apply(stored)
+        entries = self.append_all([(kind, data, input, output)], check=check)
+        return entries[0] if entries else None
+
+    def append_all(
+        self,
+        rows: Sequence[tuple[str, dict[str, Any], str | None, str | None]],
+        *,
+        check: Callable[[], object] | None = None,
+        note_spending: bool = False,
+    ) -> list[Entry]:
+        """As `append`, for several entries in one commit."""
+        while not (check and check() is False):
+            at, first = self._clock.now().timestamp(), self.history.step + 1
+            entries = [Entry(self.run, step, at, *row) for step, row in enumerate(rows, first)]
+            indexed = note_spending or entries[0].kind == "run"
+            if indexed or len(entries) > 1:
+                stored = self._append_together(entries, indexed)
+            else:
+                stored = self._append(entries)
             if stored:
                 return stored
             self.catch_up()
+        return []
 
-    def _append_and_index(self, entry: Entry) -> Entry | None:
+    def _append(self, entries: list[Entry]) -> list[Entry]:
+        """Only the first step can be taken, since whoever writes a later one must have read it."""
+        stored = []
+        for entry in entries:
+            if (added := self.journal.append(entry)) is None:
+                break
+            self.history.apply(added)
+            stored.append(added)
+        return stored
+
+    def _append_together(self, entries: list[Entry], indexed: bool) -> list[Entry]:
         try:
             with self.journal.database.transaction():
-                if stored := self.journal.append(entry):
-                    self.history.apply(stored)
-                    self._index(stored)
+                if (stored := self._append(entries)) and indexed:
+                    self._index(stored[-1])
                 return stored
         except BaseException:
             self.history = History()  # It may hold an entry that was never committed.
@@ -86,8 +126,11 @@ class Log:
         history = self.history
         first = history.entries[0]
         questions = tuple(map(self.question, history.open_questions()))
-        wake_at = min((question.expires_at for question in questions), default=None)
-        answered = any(a.reply for task in history.tasks.values() for a in history.waits_for(task))
+        awaited = Awaited.any_of([Awaited.by(task) for task in history.top_tasks()])
+        deadlines = [question.expires_at for question in questions]
+        deadlines += [moment(awaited.until)] if awaited.until is not None else []
+        if history.ready_since(awaited, -math.inf) is not None:
+            deadlines.append(moment(history.entries[-1].at))
         return Run(
             id=self.run,
             graph=first.data["graph"],
@@ -104,16 +147,17 @@ class Log:
             budget=history.budget,
             spend=history.spent.spend(),
             driven=False,
-            wake_at=(moment(history.entries[-1].at) if answered else wake_at)
-            if history.status == "waiting"
-            else None,
+            wake_at=min(deadlines, default=None) if history.status == "waiting" else None,
+            signals=awaited.signals if history.status not in CLOSED else (),
         )
 
     def gaps(self) -> tuple[Gap, ...]:
         """In the graph's order, so that they do not depend on which branch was quicker."""
         gaps = []
-        for name in self.history.shape:
-            task = self.history.tasks.get(name) or Progress()
+        tasks, shape = self.history.tasks, self.history.shape
+        in_children = [n for n, task in tasks.items() if task.last and "within" in task.last.data]
+        for name in (*shape, *sorted(in_children)):
+            task = tasks.get(name) or Progress()
             entries = list(task.flags.values())
             if task.state == "failed" and task.last and task.last.data.get("gap"):
                 entries.append(task.last)
@@ -144,8 +188,22 @@ class Log:
             input=self._json(entry, entry.input),
             output=self._json(entry, entry.output),
             detail={k: v for k, v in data.items() if not (k in _EVENT_FIELDS or k in _BOOKKEEPING)},
-            **{k: v for k, v in data.items() if k in _EVENT_FIELDS},
+            **self._cause(entry) | {k: v for k, v in data.items() if k in _EVENT_FIELDS},
         )
+
+    def _cause(self, entry: Entry) -> dict[str, Any]:
+        """An event's `parent_step` and `decision`, for an entry that names none itself."""
+        history, data = self.history, entry.data
+        if entry.kind == "answer" and (asked := history.asked.get(data["question"])):
+            return {"parent_step": asked.question.step}
+        if "task" not in data:
+            return {}
+        starts = history.ledger(history.name(data["task"])).starts
+        before = bisect_left(starts, entry.step)
+        parent = starts[before - 1] if before and "begins" not in data else None
+        if entry.kind == "task":
+            return {"parent_step": parent, "decision": _TASK_DECISIONS.get(data["status"])}
+        return {"parent_step": parent, "decision": _DECISIONS.get(entry.kind)}
 
     def _tasks(self) -> Iterator[TaskInfo]:
         history = self.history

@@ -1,17 +1,18 @@
 """Takes a run back to an earlier step. It undoes effects, newest first, and deletes nothing."""
 
-from cabaz.runtime._calls import Call, ToolFailed
+from cabaz.runtime._calls import Call
 from cabaz.runtime._context import Context
-from cabaz.runtime._failures import Refused, encode
+from cabaz.runtime._failures import Refused, ToolFailed, encode
 from cabaz.runtime._host import inside_task
 from cabaz.runtime._journal import Entry
-from cabaz.runtime._scope import Attempt, Scope
+from cabaz.runtime._recovery import recorded_call
+from cabaz.runtime._scope import Attempt, GraphRun, Scope
 from cabaz.runtime._session import STOPPED, Session
 
 
 async def finish_rollback(session: Session, begun: Entry) -> None:
     """Each compensation is journalled, so a rollback that was cut short goes on where it was."""
-    to, kept = begun.data["to"], []
+    to, kept, graph = begun.data["to"], [], GraphRun(session, session.graph)
     effects = [
         entry
         for task in session.history.tasks.values()
@@ -20,8 +21,8 @@ async def finish_rollback(session: Session, begun: Entry) -> None:
     ]
     for entry in sorted(effects, key=lambda entry: entry.step, reverse=True):
         name = session.history.name(entry.data["task"])
-        scope = Scope(Attempt(session, name), entry.data.get("role"), f"{name}/rollback")
-        call = Call.recorded(scope, Context, entry)
+        scope = Scope(Attempt(graph, name), entry.data.get("role"), f"{name}/rollback")
+        call = recorded_call(scope, Context, entry)
         if call is None and session.host.tool_of(entry) is None:
             message = f"To undo {entry.data['tool']}, register that tool and roll back again."
             raise Refused("unknown_tool", message)

@@ -3,7 +3,7 @@
 import asyncio
 import inspect
 import uuid
-from collections.abc import AsyncIterator, Iterable, Mapping
+from collections.abc import AsyncIterator, Coroutine, Iterable, Mapping
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
@@ -19,6 +19,7 @@ from cabaz.runtime._host import Host
 from cabaz.runtime._journal import Entry, Journal
 from cabaz.runtime._log import KillSwitch
 from cabaz.runtime._rollback import finish_rollback
+from cabaz.runtime._serve import Server
 from cabaz.runtime._session import STOPPED, OnEvent, Session
 from cabaz.runtime._tools import Tool
 from cabaz.runtime._values import GOING, HALTED, Budget, Run
@@ -125,6 +126,34 @@ class Runtime(Control):
         """Go on, whatever halted the run. Failed tasks, and those that need help, try again."""
         self._only_a_person("resume a run")
         return await self._drive(id, deps, on_event, again=True, budget=budget)
+
+    async def serve(
+        self,
+        *,
+        deps: object = None,
+        on_event: OnEvent | None = None,
+        until: str | None = None,
+        concurrency: int = 16,
+    ) -> None:
+        """Keep driving every run that is due: new, answered, signalled, woken, expired or crashed.
+
+        It goes on until it is cancelled. It takes only the runs of registered graphs, and leaves
+        those that are paused, failed or out of budget for `resume`.
+
+        Args:
+            deps: What tasks and tools find in `ctx.deps`.
+            on_event: Called with each new `Event`.
+            until: Return once the run with this id has ended or halted, and drives in hand have.
+            concurrency: How many runs may be driven at once.
+        """
+        self._only_a_person("drive other runs")
+        if concurrency < 1:
+            raise ValueError("concurrency must be at least 1.")
+
+        def drive(id: str) -> Coroutine[Any, Any, Run]:
+            return self._drive(id, deps, on_event, again=False)
+
+        await Server(self, self._host, self._graphs, drive, concurrency).serve(until)
 
     async def rollback(
         self,

@@ -1,27 +1,26 @@
 """The right to write a run's progress: held by one process, and lost on any change of status."""
 
+import asyncio
 import contextvars
 import functools
 import logging
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
-from decimal import Decimal
 from typing import Any, NoReturn
 
 from cabaz.runtime import _crash
+from cabaz.runtime._budgets import Budgets
 from cabaz.runtime._errors import Failure
-from cabaz.runtime._failures import BudgetExhausted, Halt, Refused, Signal, encode
+from cabaz.runtime._failures import Halt, Refused, Signal, encode
 from cabaz.runtime._graph import Graph
-from cabaz.runtime._history import History, Tally, day_of
+from cabaz.runtime._history import History
 from cabaz.runtime._host import Host
 from cabaz.runtime._journal import Entry
 from cabaz.runtime._log import Log
-from cabaz.runtime._state import StateCursor
-from cabaz.runtime._values import Budget, Event
+from cabaz.runtime._recording import Readings
+from cabaz.runtime._values import Event
 
 OnEvent = Callable[[Event], object]
-LIMITS = ("steps", "tokens", "money", "seconds")
 STOPPED = "The kill switch is on. Release it, then resume the run."
 logger = logging.getLogger("cabaz.runtime")
 
@@ -34,15 +33,17 @@ class Ending:
     """Whether tools in flight are cancelled, or may finish."""
 
 
-@dataclass(eq=False)
-class Hold:
-    """What a step in flight may come to cost, so that parallel steps cannot overspend."""
+@dataclass(eq=False, slots=True)
+class Draft:
+    """An entry that is not committed yet."""
 
-    task: str
-    subruns: Sequence[tuple[str, Budget]]
-    steps: int = 1
-    tokens: int = 0
-    money: Decimal = Decimal(0)
+    kind: str
+    data: dict[str, Any]
+    input: str | None
+    output: str | None
+    readings: Readings | None = None
+    """Its task's. Those that are unsaved at the commit are stored with it."""
+    on_commit: Callable[[Entry], None] | None = None
 
 
 class Session:
@@ -51,11 +52,14 @@ class Session:
     ) -> None:
         self.host, self.graph, self.log, self.deps = host, graph, log, deps
         self.clock, self.secrets = host.clock, host.secrets
-        self.state = StateCursor(graph.state, host.journal)
         self.ending: Ending | None = None
         self.death: BaseException | None = None
         """Why nothing more may be written."""
-        self.holds: list[Hold] = []
+        self.budgets = Budgets(self)
+        self.queued: list[Draft] = []
+        """Entries of parallel steps, which `flush` commits together."""
+        self.time_limits: dict[asyncio.Timeout, float] = {}
+        """Of tools in flight, by the runtime's own clock, which a test may move."""
         self._epoch = log.history.epoch
         self._mark = self.clock.monotonic()
         self._on_event = on_event
@@ -81,32 +85,56 @@ class Session:
         output: str | None = None,
         check: Callable[[], object] | None = None,
     ) -> Entry | None:
+        return self.commit(Draft(kind, data, input, output), check)
+
+    def commit(self, draft: Draft, check: Callable[[], object] | None = None) -> Entry | None:
+        """Commit one entry now. `check` sees all that precedes it, and may raise or give False."""
+        entries = self._commit([draft], check)
+        return entries[0] if entries else None
+
+    def flush(self) -> bool:
+        """Commit the queued entries in one transaction. Returns whether there were any."""
+        drafts, self.queued = self.queued, []
+        return bool(drafts and self._commit(drafts, None))
+
+    def _commit(self, drafts: list[Draft], check: Callable[[], object] | None) -> list[Entry]:
         def allowed() -> object:
             self._fence()
             return check() if check else True
 
-        self.reach("before_commit", data.get("tool"))
         now = self.clock.monotonic()
-        data["worked"] = round(now - self._mark, 6)
+        worked, saved = round(now - self._mark, 6), []
+        for draft in drafts:
+            self.reach("before_commit", draft.data.get("tool"))
+            draft.data["worked"], worked = worked, 0
+            if draft.readings and draft.readings.unsaved and draft.readings not in saved:
+                draft.data["readings"] = list(draft.readings.unsaved)
+                saved.append(draft.readings)
+        rows = [(draft.kind, draft.data, draft.input, draft.output) for draft in drafts]
         capped = self.host.daily_cap is not None
         try:
-            entry = self.log.append(kind, data, input, output, check=allowed, note_spending=capped)
+            entries = self.log.append_all(rows, check=allowed, note_spending=capped)
         except Failure as error:
             if error.code.startswith("storage_"):
                 self._die(error)
             raise
-        if entry:
-            self._mark = now
-            self._epoch = self.history.epoch
-            self.reach("after_commit", data.get("tool"))
+        if entries:
+            self._mark, self._epoch = now, self.history.epoch
+            for readings in saved:
+                readings.unsaved.clear()
+            for draft, entry in zip(drafts, entries, strict=True):
+                self.reach("after_commit", draft.data.get("tool"))
+                if draft.on_commit:
+                    draft.on_commit(entry)
             self._tell()
-        return entry
+        return entries
 
     def reach(self, point: _crash.Point, tool: str | None) -> None:
         if self.death:
             raise Halt
         try:
-            _crash.reach(point, tool)
+            for hook in _crash.hooks:
+                hook(point, tool)
         except _crash.Crash as crash:
             self._die(crash)
 
@@ -131,65 +159,14 @@ class Session:
         if switch and self.host.switch.engaged():
             self.end("paused", Refused("stopped", STOPPED), at_once=False)
 
-    def out_of_time(self) -> bool:
-        return bool(self._used(self.history.spent, "seconds", ()) >= self.history.budget.seconds)
+    def unrecorded_seconds(self) -> float:
+        """Working time since the last entry."""
+        return self.clock.monotonic() - self._mark
 
-    @contextmanager
-    def holding(self, hold: Hold, *, paid: bool) -> Iterator[None]:
-        self.holds.append(hold)
-        try:
-            self.afford(hold, paid=paid)
-            yield
-        finally:
-            self.holds.remove(hold)
-
-    def afford(self, hold: Hold, *, paid: bool) -> None:
-        """Raises unless every budget around a step has room for it. `hold` is among the holds."""
-        history = self.history
-        if limit := self._over(history.budget, LIMITS, history.spent, self.holds, paid):
-            self.exhaust(limit)
-        if cap := self.host.daily_cap:
-            today = day_of(self.now())
-            spent = Tally()
-            own = history.days[today].spend()
-            for spend in (own, *self.host.journal.spending(today, but=self.log.run)):
-                spent.add(dict(spend), "seconds")
-            if limit := self._over(cap, sorted(cap.model_fields_set), spent, self.holds, paid):
-                message = f"Today's cap of {getattr(cap, limit)} for {limit} is spent."
-                self._exhausted("daily_cap", f"{message} Resume tomorrow, or raise the cap.")
-        for name, budget in hold.subruns:
-            held = [h for h in self.holds if h.task == hold.task and name in dict(h.subruns)]
-            spent = history.ledger(hold.task).subruns[name]
-            if limit := self._over(budget, sorted(budget.model_fields_set), spent, held, paid):
-                message = f"The sub-run has spent its {getattr(budget, limit)} for {limit}."
-                raise BudgetExhausted("budget_exhausted", message)
-
-    def exhaust(self, limit: str) -> NoReturn:
-        message = f"The run has spent its budget of {getattr(self.history.budget, limit)}"
-        self._exhausted("budget_exhausted", f"{message} for {limit}. Resume it with a larger one.")
-
-    def _exhausted(self, code: str, message: str) -> NoReturn:
-        self.end("budget-exhausted", Failure(code, message, fixer="user"), at_once=False)
-        raise Halt
-
-    def _over(
-        self, budget: Budget, limits: Sequence[str], spent: Tally, holds: Sequence[Hold], paid: bool
-    ) -> str | None:
-        for limit in limits:
-            allowed = getattr(budget, limit)
-            if self._used(spent, limit, holds) > allowed:
-                return limit
-            if paid and limit in ("tokens", "money") and getattr(spent, limit) >= allowed:
-                return limit
-        return None
-
-    def _used(self, spent: Tally, limit: str, holds: Sequence[Hold]) -> Any:
-        if limit == "seconds":
-            return spent.seconds + self.clock.monotonic() - self._mark
-        used = getattr(spent, limit)
-        for hold in holds:
-            used += getattr(hold, limit)
-        return used
+    def stop_late_tools(self) -> None:
+        for timeout, deadline in self.time_limits.items():
+            if deadline <= self.clock.monotonic() and not timeout.expired():
+                timeout.reschedule(0)
 
     def _fence(self) -> None:
         if self.death:

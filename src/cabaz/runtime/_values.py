@@ -95,6 +95,8 @@ class ToolRecord(Value):
     cost: Cost
     arguments: dict[str, Any]
     """Their JSON Schema."""
+    result: dict[str, Any] = {}
+    """Its JSON Schema."""
 
 
 class TaskRecord(Value):
@@ -146,6 +148,8 @@ class Run(Value):
     """Whether a live process is driving it."""
     wake_at: datetime | None
     """When a waiting run must be driven again, even with no answer."""
+    signals: tuple[str, ...] = ()
+    """The names of those that it waits for."""
 
 
 class Event(Value):
@@ -158,8 +162,13 @@ class Event(Value):
     task: str | None = None
     parent: str | None = None
     """The path of the task, sub-runs and sequences around it, such as `fill_cart/fill`."""
+    parent_step: int | None = None
+    """The event that led to this one: a model's turn, or else the start of the task's attempt."""
+    decision: str | None = None
+    """What the task or its model decided, such as `call_tool`, `ask_person` or `done`."""
     role: str | None = None
     tool: str | None = None
+    idempotency_key: str | None = None
     model: str | None = None
     status: str | None = None
     by: str | None = None

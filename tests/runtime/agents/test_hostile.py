@@ -31,11 +31,11 @@ async def test_a_model_that_never_ends_stays_within_the_runs_budget(runtime, rep
     assert 0 < getattr(run.spend, limit) <= most
 
 
-async def test_an_agent_out_of_budget_is_a_gap_and_the_run_goes_on(runtime):
+async def test_an_agent_out_of_budget_fails_the_run_and_alerts(runtime):
     agent = Agent("keeper", instructions="Keep.", tools=[count], budget=Budget(steps=6))
     run = await runtime.run(graph_of(agent, ScriptedModel(repeat(LOOK))), deps=Shelf())
-    assert (run.status, run.spend.steps) == ("success", 6)
-    assert [gap.code for gap in run.gaps] == ["budget_exhausted"]
+    assert (run.status, run.spend.steps) == ("failed", 6)
+    assert run.error.code == runtime.alerts(run.id)[0].kind == "budget_exhausted"
 
 
 async def test_a_turn_that_could_overspend_is_never_sent(runtime):

@@ -86,7 +86,7 @@ def tool_action(
     async def perform(ctx: Context[Any], given: dict[str, Any]) -> str:
         args = {k: v for k, v in given.items() if k != "confidence" or k in own}
         try:
-            tool.check_limits(tool.validate(args)[0])  # Nobody is asked about a doomed call.
+            tool.check_limits(tool.validate(args)[0], ctx)  # Nobody is asked about a doomed call.
         except ValueError as error:
             raise Rejected("bad_arguments", f"{tool.name}: {explain(error)}") from None
         except Failure as refusal:
@@ -108,7 +108,7 @@ def tool_action(
 def sequence_contract(function: Callable[..., Awaitable[Any]]) -> Tool[Any]:
     """Read a `@sequence`'s schema and result type as a tool's are read. It is never called."""
     if hasattr(function, "__wrapped__"):
-        contract = Tool(function, name=function.__name__, effect="read")
+        contract: Tool[Any] = Tool(function, name=function.__name__, effect="read")
         if contract.takes_context:
             return contract
     name = getattr(function, "__name__", function)

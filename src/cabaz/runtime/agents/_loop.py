@@ -9,12 +9,13 @@ from typing import Any, Literal
 
 from pydantic_core import from_json, to_json
 
-from cabaz.runtime._calls import stem
+from cabaz.runtime._admission import stem
 from cabaz.runtime._context import Context
 from cabaz.runtime._errors import Failure
 from cabaz.runtime._failures import BudgetExhausted
 from cabaz.runtime._insight import TURN
 from cabaz.runtime._journal import Entry
+from cabaz.runtime._scope import Scope
 from cabaz.runtime._tools import Tool
 from cabaz.runtime._values import Value
 from cabaz.runtime.agents._actions import Action, Rejected, stops_the_run
@@ -66,7 +67,7 @@ class Loop:
         self._actions: dict[str, Action] = {}
         self._turns = 0
         self._news = [transcript.instruction.text]
-        self._tool = Tool(self._take_turn, name=TURN, effect="read", cost="paid")
+        self._tool: Tool[Turn] = Tool(self._take_turn, name=TURN, effect="read", cost="paid")
 
     def offer(self, actions: Sequence[Action]) -> None:
         """Set what the model may ask for, and leave room for it in the model's context."""
@@ -82,10 +83,15 @@ class Loop:
                 raise Failure("context_too_small", message, fixer="user")
             self.transcript.shrink_to(room)
 
-    def place(self, name: str) -> Context[Any]:
+    def place(self, name: str, decision: str | None = None) -> Context[Any]:
         """A context with keys of its own, so that passing over it in a replay shifts no others."""
         prefix = f"{self._scope.prefix}{self._turns}/{name}/"
-        return Context(replace(self._scope, prefix=prefix))
+        return Context(replace(self._after_turn(self._turns), prefix=prefix, decision=decision))
+
+    def _after_turn(self, turn: int) -> Scope:
+        """The agent's scope, for steps that the trace shows as following from this turn."""
+        entry = self._entry_of(turn)
+        return replace(self._scope, parent_step=entry.step) if entry else self._scope
 
     def recorded_turn(self) -> Turn | None:
         """The next turn, if an earlier attempt took it."""
@@ -114,9 +120,12 @@ class Loop:
         return self._scope.attempt.progress.calls.get(f"{key}/1")
 
     async def step(self) -> None:
+        scope = self._after_turn(self._turns)
+        if self._entry_of(self._turns + 1):
+            scope.attempt.pass_over(f"{scope.prefix}{self._turns}/")
         self._turns += 1
         # A turn counts against the budget, but no list of allowed tools names it.
-        unlisted: Context[Any] = Context(replace(self._scope, tools=None))
+        unlisted: Context[Any] = Context(replace(scope, tools=None))
         reply = (await unlisted.call(self._tool, turn=self._turns)).reply
         calls = tuple(
             call.model_copy(update={"id": f"call_{self._turns}_{n}"})
@@ -125,7 +134,6 @@ class Loop:
         if later := self.recorded_turn():
             # What a model has read is final: a call that it saw fail is not tried again.
             self._news, self.pinned = list(later.shown), later.pinned
-            self._pass_over_updates()
         elif calls:
             self._news = await self._perform_all(calls)
         else:
@@ -145,6 +153,9 @@ class Loop:
         if reply.input_tokens <= 0 or reply.output_tokens < 0:
             used = (most, model.max_output)  # A server that counts nothing is not thereby free.
         ctx.charge(tokens=sum(used), money=model.price.of(*used), model=model.name)
+        ctx._usage().decision = (
+            ", ".join(call.name[:64] for call in reply.calls[:MAX_CALLS]) or "reply"
+        )
         return Turn(shown=tuple(self._news), pinned=self.pinned, evicted=evicted, reply=reply)
 
     def _show(self, text: str) -> None:
@@ -185,9 +196,10 @@ class Loop:
         if call.name == "done" and any(map(is_error, earlier)):
             return error(Rejected("not_done", "A call before this one failed. Read its error."))
         try:
-            return await self._find(call.name).perform(self.place(str(position)), _parse(call))
+            action = self._find(call.name)
+            return await action.perform(self.place(str(position), call.name), _parse(call))
         except Rejected as refusal:
-            self._scope.refuse_once(refusal, call.name[:64])
+            self._after_turn(self._turns).refuse_once(refusal, call.name[:64])
             return error(refusal)
         except Failure as failure:
             if stops_the_run(failure) or isinstance(failure, BudgetExhausted):
@@ -199,12 +211,6 @@ class Loop:
             message = f"There is no such tool. Yours are: {', '.join(self._actions)}."
             raise Rejected("unknown_tool", message)
         return self._actions[name]
-
-    def _pass_over_updates(self) -> None:
-        """Lets `ctx.state` show the updates that this step made in an earlier attempt."""
-        waiting, prefix = self._scope.attempt.unreplayed, f"{self._scope.prefix}{self._turns}/"
-        for key in [key for key in waiting if key.startswith(prefix)]:
-            del waiting[key]
 
 
 async def join(jobs: Iterable[Awaitable[str]]) -> list[str]:

@@ -1,0 +1,160 @@
+"""What one task has done, as a fold over its entries."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from cabaz.runtime._journal import Entry
+from cabaz.runtime._values import TaskState
+
+RETRIED = "retry"
+"""The status of a failed call that will be made again."""
+SIGNAL_TIMEOUT = "signal_timeout"
+
+
+@dataclass
+class Progress:
+    """A step is found by its key. Its position says when the task was given its outcome."""
+
+    state: TaskState = "pending"
+    last: Entry | None = None
+    """The entry that gave it that state."""
+    first_step: int = 0
+    attempts: int = 0
+    failures: int = 0
+    failed_at: int = 0
+    """The step at which it last failed or asked for help."""
+    error: dict[str, Any] | None = None
+    calls: dict[str, Entry] = field(default_factory=dict)
+    errors: dict[str, Entry] = field(default_factory=dict)
+    cancelled: set[str] = field(default_factory=set)
+    """Steps that the task's own code cancelled, such as the losers of a race."""
+    positions: dict[str, int] = field(default_factory=dict)
+    intents: dict[str, Entry] = field(default_factory=dict)
+    """Mutations that were begun, and may or may not have happened."""
+    effects: dict[str, Entry] = field(default_factory=dict)
+    """The first entry of each mutation and child graph that a replay must come to again."""
+    replanned: list[range] = field(default_factory=list)
+    """Steps whose effects were decided from a fresh read that has changed since."""
+    not_before: dict[str, float] = field(default_factory=dict)
+    """By tool: the end of a backoff."""
+    updates: dict[str, tuple[int, int]] = field(default_factory=dict)
+    """The step of each, and the number of its graph's updates before it."""
+    readings: list[Entry] = field(default_factory=list)
+    """Entries that carry what the task had read of the state, the clock and random numbers."""
+    flags: dict[str, Entry] = field(default_factory=dict)
+    questions: dict[str, str] = field(default_factory=dict)
+    waits: dict[str, Entry] = field(default_factory=dict)
+    """The start of each timer and wait for a signal."""
+    woken: dict[str, Entry] = field(default_factory=dict)
+    """The end of each wait: for a timer, a signal or an answer."""
+    refusals: set[str] = field(default_factory=set)
+
+    def apply(self, entry: Entry) -> None:
+        data = entry.data
+        key, status = data.get("key", ""), data.get("status")
+        if "readings" in data:
+            self.readings.append(entry)
+        match entry.kind:
+            case "task":
+                self._change_state(entry)
+            case "intent":
+                self.intents[key] = entry
+                self.effects.setdefault(key, entry)
+            case "child" if status == "running":
+                self.effects.setdefault(key, entry)
+            case "call" | "child":
+                self._end_call(key, entry)
+            case "undo" if status == "success":
+                for each in (self.calls, self.intents, self.effects, self.positions):
+                    each.pop(key, None)
+            case "refused" if data.get("ends_call"):
+                self._end_call(key, entry)
+            case "refused":
+                self.refusals.add(key)
+            case "flag":
+                self.flags[key] = entry
+            case "question":
+                self.questions[key] = data["question"]
+            case "wait" if status == "waiting":
+                self.waits[key] = entry
+            case "wait":
+                self.woken[key], self.positions[key] = entry, entry.step
+
+    def forget_failures(self) -> None:
+        """Lets the next attempt make the failed and cancelled calls again."""
+        self._forget([*self.errors, *self.cancelled])
+        self.flags.clear()
+
+    def forget_wait(self, key: str) -> None:
+        for each in (self.questions, self.waits, self.woken, self.positions):
+            each.pop(key, None)
+
+    def forget_last_signal_timeout(self) -> None:
+        if self.error and self.error["error_code"] == SIGNAL_TIMEOUT:
+            ends = [entry for key, entry in self.woken.items() if key in self.waits]
+            for entry in [each for each in ends if each.data["status"] == "expired"][-1:]:
+                self.forget_wait(entry.data["key"])
+
+    def _change_state(self, entry: Entry) -> None:
+        data = entry.data
+        self.state, self.last = data["status"], entry
+        self.first_step = self.first_step or entry.step
+        self.attempts += data.get("begins", 0)
+        self.error = data.get("error", self.error)
+        if data.get("failed"):
+            self.failures += 1
+            self.failed_at = entry.step
+            self.forget_failures()
+        elif data.get("needs_user"):
+            self.failed_at = entry.step
+            needs = [key for key, error in self.errors.items() if error.data.get("needs_user")]
+            self._forget([*needs, *self.cancelled])
+        for key in data.get("clean_up", ()):
+            self.effects.pop(key, None)
+            self.positions.pop(key, None)
+
+    def _end_call(self, key: str, entry: Entry) -> None:
+        data = entry.data
+        status = data.get("status")
+        if status == "not_done":
+            self.intents.pop(key, None)
+            self.effects.pop(key, None)
+            return
+        if status == "success":
+            self._note_outcome(key, entry)
+            self.calls[key] = entry
+            if intent := self.intents.pop(key, None):
+                self.effects.setdefault(key, intent)
+            return
+        if data.get("cancelled"):
+            self.cancelled.add(key)
+            self.positions[key] = entry.step
+            return
+        if entry.kind == "call":
+            self.error = data["error"]
+        if "not_before" in data:
+            self.not_before[data["tool"]] = data["not_before"]
+        if status != RETRIED or data.get("needs_user"):
+            self._note_outcome(key, entry)
+            self.errors[key] = entry
+            if entry.kind == "call" and not data["error"]["retryable"]:
+                self.effects.pop(key, None)  # The tool itself said that it failed.
+
+    def _note_outcome(self, key: str, entry: Entry) -> None:
+        if key in self.cancelled:
+            if not entry.data.get("recovered"):
+                self.cancelled.remove(key)
+                self.positions[key] = entry.step
+            return
+        # Only a fresh read has a second outcome. It keeps the position of its first.
+        position = self.positions.setdefault(key, entry.step)
+        before = self.calls.pop(key, None) or self.errors.pop(key, None)
+        if before and before.output != entry.output:
+            self.replanned.append(range(position, entry.step))
+
+    def _forget(self, keys: Iterable[str]) -> None:
+        for key in keys:
+            self.errors.pop(key, None)
+            self.cancelled.discard(key)
+            self.positions.pop(key, None)

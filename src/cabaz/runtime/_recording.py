@@ -1,0 +1,105 @@
+"""What earlier attempts at a task recorded, and how much of it this attempt has come to."""
+
+from collections import defaultdict, deque
+from typing import Any
+
+from cabaz.runtime._journal import Entry
+from cabaz.runtime._progress import Progress
+
+
+class Recording:
+    def __init__(self, progress: Progress) -> None:
+        self._progress = progress
+        self._unclaimed = set(progress.positions)
+        self._order = deque(sorted((at, key) for key, at in progress.positions.items()))
+        self._unmatched = dict(progress.effects)
+        self._unreached = {*progress.effects, *progress.updates}
+        starts = [(entry.step, key) for key, entry in progress.effects.items()]
+        starts += [(step, key) for key, (step, _) in progress.updates.items()]
+        self._changes = deque(sorted(starts))
+
+    def next_position(self) -> int | None:
+        """The position of the first recorded outcome that the task has not asked for yet."""
+        order = self._order
+        while order and order[0][1] not in self._unclaimed:
+            order.popleft()
+        return order[0][0] if order else None
+
+    def next_change(self) -> int | None:
+        """The step of the first recorded mutation or state update that it has not come to."""
+        changes = self._changes
+        while changes and changes[0][1] not in self._unreached:
+            changes.popleft()
+        return changes[0][0] if changes else None
+
+    def match(self, key: str) -> None:
+        """Note that the task has come to this step again."""
+        self._unmatched.pop(key, None)
+        self._unreached.discard(key)
+
+    def claim(self, key: str) -> None:
+        """Note that the task now waits for this step's outcome."""
+        self._unclaimed.discard(key)
+
+    def skip_to(self, position: float) -> None:
+        """Stop expecting the outcomes before a position. They can still be claimed later."""
+        for queue in (self._order, self._changes):
+            while queue and queue[0][0] < position:
+                queue.popleft()
+
+    def pass_over(self, prefix: str) -> None:
+        """Count every recorded step whose key has this prefix as replayed."""
+        for key in [k for k in (*self._unclaimed, *self._unreached) if k.startswith(prefix)]:
+            self.claim(key)
+            self.match(key)
+
+    def excuse_under(self, prefix: str) -> None:
+        """Let the effects whose keys have this prefix go unmatched."""
+        self._unmatched = {k: e for k, e in self._unmatched.items() if not k.startswith(prefix)}
+
+    def excuse_before(self, step: int) -> None:
+        """Let the effects before this step go unmatched."""
+        self._unmatched = {key: e for key, e in self._unmatched.items() if e.step > step}
+
+    def unmatched(self) -> dict[str, Entry]:
+        """The recorded effects that the task has neither come to nor been excused from."""
+        if self._unmatched:
+            effects, replanned = self._progress.effects, self._progress.replanned
+            self._unmatched = {
+                key: entry
+                for key, entry in self._unmatched.items()
+                if key in effects and not any(entry.step in steps for steps in replanned)
+            }
+        return self._unmatched
+
+
+class Readings:
+    """Values that a task reads without awaiting: the state's version, the time, random numbers.
+
+    They cost no commit. They are stored with the task's next entry, which is before anything that
+    could depend on them. Each is [name, first occurrence, last occurrence, value].
+    """
+
+    def __init__(self, progress: Progress, asked_at: int = 0) -> None:
+        self.unsaved: list[list[Any]] = []
+        self._values: defaultdict[str, dict[int, Any]] = defaultdict(dict)
+        acted = [entry.step for entry in progress.effects.values()]
+        acted += [step for step, _ in progress.updates.values()]
+        acted += [entry.step for entry in progress.calls.values() if "effect" in entry.data]
+        relied_on = max((step for step in acted if step < progress.failed_at), default=0)
+        for entry in progress.readings:
+            # What a failed task had not yet acted on is read anew, as it may have been corrected.
+            if not max(relied_on, asked_at) < entry.step <= progress.failed_at:
+                for name, first, last, value in entry.data["readings"]:
+                    self._values[name].update(dict.fromkeys(range(first, last + 1), value))
+
+    def get(self, name: str, occurrence: int) -> Any:
+        """The recorded value, or None."""
+        return self._values[name].get(occurrence) if name in self._values else None
+
+    def add(self, name: str, occurrence: int, value: object) -> None:
+        last = self.unsaved[-1] if self.unsaved else None
+        if last and (last[0], last[2] + 1, last[3]) == (name, occurrence, value):
+            last[2] = occurrence
+        else:
+            self.unsaved.append([name, occurrence, occurrence, value])
