@@ -123,7 +123,8 @@ def _leading(text: str) -> Wanted | None:
     if not grammar.holds(unit, item):
         return Wanted(text[found.start("unit") :], quantity, "un") if counted else None
     if not counted and found["unit"].endswith("s"):
-        return None  # "latas de atum" does not say how many
+        # "latas de atum" does not say how many
+        return Wanted(item, None, unit) if unit in grammar.words["containers"] else None
     if unit not in MEASURES and (each := _leading(item)) and each.quantity is not None:
         if each.unit == "un":  # "2 caixas de 6 ovos"
             return each._replace(quantity=quantity * each.quantity)

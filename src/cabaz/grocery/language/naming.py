@@ -6,13 +6,14 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from cabaz.grocery.language.english import in_shop_words
-from cabaz.grocery.language.product_names import Name, read_name
+from cabaz.grocery.language.product_names import Name, is_for_pets, read_name
 from cabaz.grocery.language.spelling import correct
 from cabaz.grocery.language.words import join_without, lexicon, read_words
 from cabaz.grocery.products import Product
 from cabaz.grocery.sizes import Size, read_size, without_size
 
 _NOT_THIS = re.compile(r"\b(?:n[ãa]o|menos|exceto|excepto|nada de)\b([^,;]*)")
+_SHORTEST_ROOT = 5
 _VERB = re.compile(r"\w{3,}[aei]r")
 
 
@@ -105,13 +106,14 @@ def missing_words(wish: Wish, name: Name) -> frozenset[str]:
 
 
 def _said_otherwise(word: str, name: Name) -> bool:
-    """Whether a qualifier is there in the other gender, or on the shelf: "bifes de vaca"."""
+    """Whether a qualifier is on the shelf, or in another form: "sanita" in "sanitário"."""
     known = lexicon()
     if word in known.things:
-        return word in name.shelf and "carne" in name.implied and word in known.also.values()
+        return word in name.shelf and "carne" in name.implied and word in known.also
     other_gender = word[:-1] + {"a": "o", "o": "a"}.get(word[-1], word[-1])
     on_shelf = word in name.shelf and word not in known.spelling.keys() - known.uses
-    return on_shelf or (other_gender in name.own and other_gender not in known.things)
+    longer = len(word) > _SHORTEST_ROOT and any(own.startswith(word) for own in name.own)
+    return on_shelf or longer or (other_gender in name.own and other_gender not in known.things)
 
 
 def fit(wish: Wish, name: Name) -> Fit:
@@ -127,8 +129,11 @@ def fit(wish: Wish, name: Name) -> Fit:
 def _is_another_thing(wish: Wish, name: Name, missing: frozenset[str]) -> bool:
     known, said = lexicon(), frozenset(wish.words)
     # Litter, or a bare brand of pet food, need not say whom it is for.
-    if name.for_pets != bool(said & known.pets) and said & (known.things - {"areia"} | known.pets):
+    for_pets = is_for_pets(wish.words)
+    if name.for_pets != for_pets and (for_pets or said & known.things - {"areia"}):
         return True
+    if wish.words[0] in known.vague and missing and missing == set(wish.words[1:]):
+        return True  # any "papel" is no answer to "papel crepe"
     if any(word.startswith("sem_") or f"sem_{word}" in name.words for word in missing):
         return True
     for thing in (name.heads | name.behind_form) & said:

@@ -1,18 +1,19 @@
 """Takes a product's name, brand, badges and category apart into words."""
 
 import re
+from collections.abc import Sequence
 from decimal import Decimal
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
 from cabaz.grocery.language.spelling import as_the_shop_meant
-from cabaz.grocery.language.words import join_without, lexicon, read_words, stems
+from cabaz.grocery.language.words import join_without, lexicon, read_words, stems, with_other_names
 from cabaz.grocery.products import Product
 from cabaz.grocery.sizes import read_size, without_size
 
 _WEARER = re.compile(r"\d+ ?[-/] ?\d+ ?kg\b", re.IGNORECASE)  # "3-6KG" is no size 3
-_SMALLEST_JUG, _LARGEST_MINI = Decimal(4), Decimal("0.25")  # litres
+_SMALLEST_JUG, _LARGEST_MINI = Decimal(3), Decimal("0.25")  # litres
 
 
 class Name(NamedTuple):
@@ -50,27 +51,34 @@ def _read_name(name: str, brand: str, category: str, labels: tuple[str, ...]) ->
     heads = words[:2] if words[:1] and words[0] in known.wrappers else words[:1]
     things = [word for word in words[1:] if word in known.things and word not in maker]
     badges = {word for label in labels for word in join_without(read_words(label))}
-    implied = _with_other_names(_implied(name, category, {*words, *badges}))
-    own = _with_other_names({*words, *maker})
+    implied = with_other_names(_implied(name, category, {*words, *badges}))
+    own = with_other_names({*words, *maker})
     segments = category.split("/")[1:][-2:] or [category]
     # A shelf like "couves, brócolos e espinafres" names its neighbours too.
     alone = [segment for segment in segments[-1:] if not re.search(r",|\be\b", segment)]
     said = {*join_without(read_words(" ".join(alone))), *badges} - known.things - {"fresco"}
     joined = {first + second for first, second in pairwise(words)}  # "anti calcário"
     return Name(
-        heads=_with_other_names({*heads, *(implied & known.things)}),
-        behind_form=_with_other_names(set(things[:1] if known.forms.intersection(heads) else ())),
+        heads=with_other_names({*heads, *(implied & known.things)}),
+        behind_form=with_other_names(set(things[:1] if known.forms.intersection(heads) else ())),
         own=own,
         ingredients=frozenset(b for a, b in pairwise(written) if a in known.links) - maker,
         brand=maker,
         implied=implied,
-        shelf=_with_other_names(set(join_without(read_words(" ".join(segments))))),
+        shelf=with_other_names(set(join_without(read_words(" ".join(segments))))),
         words=own | implied | said | joined,
-        for_pets=bool(known.pets & ({*words, *implied} - maker)) or category.startswith("animais"),
+        for_pets=category.startswith("animais") or is_for_pets([*words, *sorted(implied)], maker),
         grocery=known.shelves["good"].isdisjoint(stems(" ".join(category.split("/")[:2])))
         or "cozinha" in category
         or "limpeza" in category,
     )
+
+
+def is_for_pets(words: Sequence[str], brand: frozenset[str] = frozenset()) -> bool:
+    """Whether the words speak of a pet. "Cola Cao" and "línguas de gato" do not."""
+    pets = lexicon().pets - brand
+    pairs = pairwise(["", *words])
+    return any(word in pets and before not in ("cola", "lingua") for before, word in pairs)
 
 
 def _brand_last(name: str, maker: frozenset[str]) -> list[str]:
@@ -95,15 +103,14 @@ def _implied(name: str, category: str, words: set[str]) -> set[str]:
         implied.add("conserva")
     if "conserva" in implied and "seco" not in words and "frasco" not in words:
         implied.add("lata")
+    if size and size.packs > 1:
+        implied.add("pack")
     if size and size.unit == "l":
         each = size.amount / size.packs
-        implied |= set() if words & {"lata", "brick", "pacote"} else {"garrafa"}
-        implied |= {"garrafao"} if each >= _SMALLEST_JUG else set()
+        if each >= _SMALLEST_JUG:
+            implied.add("garrafao")
+        elif words.isdisjoint({"lata", "brick", "pacote"}):
+            implied.add("garrafa")
         implied |= {"pacotinho"} if each <= _LARGEST_MINI and size.packs > 1 else set()
         implied |= {"mini"} if each <= _LARGEST_MINI and "cerveja" in words else set()
     return implied
-
-
-def _with_other_names(words: set[str]) -> frozenset[str]:
-    also = lexicon().also
-    return frozenset(words | {also[word] for word in words if word in also})

@@ -13,15 +13,16 @@ from cabaz.grocery.text import fold
 
 _SOUNDS = (
     (r"ph", "f"),
+    (r"ai(?=[sz]e)", "e"),
     (r"ch|sh|x", "s"),
     (r"qu|k|c(?![ei])", "q"),
     (r"[cz]", "s"),
     (r"g(?=[ei])", "j"),
-    (r"[ey]", "i"),
-    (r"o", "u"),
     (r"m", "n"),
     (r"h", ""),
     (r"(.)\1", r"\1"),
+    (r"[ey]", "i"),
+    (r"o", "u"),
 )
 _SHORTEST_CORRECTED, _LONG_WORD = 4, 8
 _SAME_SOUND, _SLIP, _GUESS = range(3)
@@ -98,9 +99,7 @@ def _kind_of_error(word: str, other: str, distance: float) -> int | None:
         return _SLIP if slipped or len(word) >= _LONG_WORD - 1 else _GUESS
     if distance == 2 and len(word) >= _LONG_WORD - 1 and sorted(other) == sorted(word):
         return _SLIP
-    if distance == 2 and long:
-        return _SLIP if OSA.distance(_sound(word), _sound(other)) == 1 else _GUESS
-    return None
+    return _GUESS if distance == 2 and long else None
 
 
 @lru_cache(maxsize=16384)

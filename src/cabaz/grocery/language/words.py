@@ -1,6 +1,7 @@
 """Reduces a line or a product's name to words that can be compared."""
 
 import re
+from collections.abc import Iterable
 from functools import cache, lru_cache
 
 from cabaz.grocery.text import fold
@@ -54,7 +55,7 @@ class Lexicon:
         self.filler = _stem_set(f"{terms['filler']} {terms['packaging']}".replace("/a", ""))
         self.store_brands = _stem_set(terms["store_brands"])
         self.brands = frozenset(map(_phrase, terms["brands"].split(",")))
-        self.also = {shops: ours for ours, words in table("also").items() for shops in words}
+        self.also, self.produce = table("also"), group("produce")
         self.brand_nouns = {
             brand: thing for thing, names in source["brand_nouns"].items() for brand in stems(names)
         }
@@ -94,6 +95,12 @@ class Lexicon:
 
 
 lexicon = cache(Lexicon)
+
+
+def with_other_names(words: Iterable[str]) -> frozenset[str]:
+    """The shop's words, and what people call them as well: a "néctar" is a "sumo" too."""
+    own = frozenset(words)
+    return own.union(ours for ours, shops in lexicon().also.items() if shops & own)
 
 
 def read_words(text: str) -> list[str]:

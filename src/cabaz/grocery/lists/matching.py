@@ -117,7 +117,7 @@ def _among_ours(line: ListLine, wish: Wish, found: list[Candidate]) -> Match | N
 
 
 def _among_results(line: ListLine, wish: Wish, found: list[Candidate]) -> Match:
-    known, ranking = lexicon(), Ranking(line, wish, found)
+    ranking = Ranking(line, wish, found)
     ranked = ranking.best_first()
     best, item = ranked[0], line.item or ""
     if doubt := _doubt_in_words(line, wish):
@@ -126,15 +126,13 @@ def _among_results(line: ListLine, wish: Wish, found: list[Candidate]) -> Match:
         return _question(line, "list.no_usual", ranked)
     if best.fit == Fit.NEAR:
         return _question(line, "list.only_near", ranked)
-    preferred = (wish.liked | wish.purpose) & best.name.own
-    too_broad = (
-        len(wish.words) == 1 and wish.words[0] in known.vague | known.broad and not preferred
-    )
+    if ranking.is_not_fresh(best):
+        return _question(line, "list.none_fresh", ranked)
     # A word deep in a name may be a scent, and a brand may make many things.
     said_what = best.name.heads | best.name.behind_form
     variety = best.fit == Fit.EXACT and not best.name.brand & set(wish.words)
     by_chance = not (said_what & set(wish.words) or variety or ranking.agrees_with_the_rest(best))
-    if too_broad or by_chance or ranking.special_kinds(best):
+    if ranking.is_too_broad(best) or by_chance or ranking.special_kinds(best):
         return _question(line, "list.which_one", ranked)
     if wish.brand:
         why = reason("list.other_brand", item=item)

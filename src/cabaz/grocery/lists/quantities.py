@@ -15,6 +15,7 @@ from cabaz.grocery.vocabulary import vocabulary
 _ONE = Decimal(1)
 _PIECE = Decimal("0.2")
 _PORTION = Decimal("0.5")
+_HEAVIEST_PIECE = Decimal("1.5")  # times the typical weight
 _SLICE = Decimal("0.02")
 _NEAR_ENOUGH = Decimal("0.2")  # of a pack: 1 kg in packs of 900 g is one pack
 _UNKNOWN_SIZE = 2  # it may as well be twice what was asked for
@@ -101,6 +102,8 @@ def _kilos(asked: Decimal, line: ListLine, product: Product) -> tuple[Decimal, R
         piece = _SLICE
     elif line.unit in ("un", "cabeça", "posta", None):
         piece = _piece_weight(product) or product.step or _PIECE
+        if product.step and piece < product.step <= piece * _HEAVIEST_PIECE:
+            piece = product.step  # the shop's step is one piece, of a larger kind
     else:
         piece = max(_PORTION, product.step or _PORTION)
     kilos = _in_steps(asked * piece, product)
@@ -124,7 +127,8 @@ def _packs(
         if inside > 1 or not (bundle := _bundle(size, usual)):
             return _whole(asked), None
         packs = _whole(asked * bundle)
-        return packs, reason("list.bundles_as_singles", count=asked, each=bundle, packs=packs)
+        code = "list.bundles_as_singles" if usual else "list.bundles_as_sixes"
+        return packs, reason(code, count=asked, each=bundle, packs=packs)
     if inside > 1 and size and _counts_pieces(asked, line, product, size):
         packs = Decimal(ceil(asked / inside))
         return packs, reason("list.pieces_as_packs", count=asked, each=inside, packs=packs)
@@ -148,7 +152,7 @@ def _counts_pieces(asked: Decimal, line: ListLine, product: Product, size: Size)
         return False
     if line.unit in ("lata", "garrafa", "garrafão", "frasco", "boião", "pote", "tablete"):
         return size.packs > 1 or size.unit != "un"
-    if line.unit == "pacote":
+    if line.unit in ("pacote", "pacotinho"):
         return size.packs > 1 and size.unit == "l"
     if line.unit not in ("un", "rolo", "saqueta", "fatia", "barra", "posta", None):
         return False
@@ -158,7 +162,7 @@ def _counts_pieces(asked: Decimal, line: ListLine, product: Product, size: Size)
 
 def _bundle(size: Size | None, usual: Decimal | None) -> int | None:
     """How many singles make the "pack" that they speak of. Cartons and bottles come in sixes."""
-    if size and size.unit == "l" and size.amount <= 2 and usual and usual >= 6:
+    if size and size.unit == "l" and size.amount <= 2 and (usual is None or usual >= 6):
         return 6
     return next((each for each in (6, 4) if usual and usual % each == 0), None)
 

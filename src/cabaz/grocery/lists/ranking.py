@@ -14,10 +14,12 @@ from typing import NamedTuple
 from cabaz.grocery.language.lists import ListLine
 from cabaz.grocery.language.naming import Fit, Wish, missing_words
 from cabaz.grocery.language.product_names import Name
-from cabaz.grocery.language.words import lexicon
+from cabaz.grocery.language.words import lexicon, with_other_names
 from cabaz.grocery.lists.quantities import quantity_for
 from cabaz.grocery.products import Product
 from cabaz.grocery.sizes import unit_price
+from cabaz.grocery.text import fold
+from cabaz.grocery.vocabulary import vocabulary
 
 # Penalties. One unit is roughly "a third as likely to be meant".
 _SPECIAL = 4.0
@@ -32,12 +34,14 @@ _FLAVOUR = 1.3
 _OTHER_BRAND = 0.6
 _OTHER_WORD = 0.2
 # These multiply a logarithm.
-_PLACE, _MINOR_AISLE, _COST, _UNIT_PRICE, _OTHER_AMOUNT = 0.5, 0.6, 1.2, 0.7, 2.5
+_PLACE, _MINOR_AISLE, _COST, _UNIT_PRICE, _OTHER_AMOUNT = 0.55, 0.6, 1.3, 0.7, 2.5
 
 _NEARLY_ALL, _FEWEST = 0.7, 3
 _FRESH_IS_MEANT = 0.12  # of the results: a tuna steak among tins does not make "atum" fresh
 _STATES = frozenset({"congelado", "conserva", "lata", "frasco", "seco", "moido"})
-_TELLING_UNITS = ("lata", "frasco", "garrafa", "posta", "fatia", "saqueta")
+_TELLING_UNITS = frozenset(
+    {"lata", "frasco", "garrafa", "boiao", "saqueta", "pacotinho", "pack", "posta", "fatia"}
+)
 
 
 class Candidate(NamedTuple):
@@ -52,7 +56,8 @@ class Ranking:
     def __init__(self, line: ListLine, wish: Wish, candidates: Sequence[Candidate]) -> None:
         self._line, self._wish, self._all = line, wish, candidates
         self._asked = {*wish.words, *wish.liked, *wish.purpose}
-        self._container = line.unit if line.unit in _TELLING_UNITS else None
+        unit = "pack" if line.unit in vocabulary("list_lines")["bundles"] else fold(line.unit or "")
+        self._container = unit if unit in _TELLING_UNITS else None
         self._asked |= {self._container} if self._container else set()
         plain_kinds = lexicon().plain_kinds
         self._plain = plain_kinds.get(" ".join(wish.words[:2])) or plain_kinds.get(
@@ -68,8 +73,11 @@ class Ranking:
             self._aisles[aisle] = self._aisles.get(aisle, 0) + one.fit**2 / (2 + place)
         fresh = sum(1 / (2 + n) for n, one in enumerate(peers) if "fresco" in one.name.implied)
         total = sum(1 / (2 + n) for n in range(len(peers)))
+        self._names_produce = set(wish.words) <= lexicon().produce and not self._asked & _STATES
         self._wants_fresh = not self._asked & _STATES and (
-            fresh >= _FRESH_IS_MEANT * total or (fresh > 0 and line.unit in ("molho", "ramo"))
+            self._names_produce
+            or fresh >= _FRESH_IS_MEANT * total
+            or (fresh > 0 and line.unit in ("molho", "ramo"))
         )
         self._usual_cost = median([cost for one in peers if (cost := self._cost(one))] or [0])
         values = [value for one in peers if (value := unit_price(one.product))]
@@ -93,7 +101,7 @@ class Ranking:
         return {
             kind
             for kind in kinds - self._asked
-            if known.also.get(kind) not in self._asked
+            if self._asked.isdisjoint(with_other_names([kind]))
             and sum(kind in words for words in alike) < max(_FEWEST, _NEARLY_ALL * len(alike))
         }
 
@@ -101,7 +109,23 @@ class Ranking:
         """Whether most results are in its aisle, and that is an aisle of groceries."""
         aisle = _aisle(one.product)
         known = sum(votes for other, votes in self._aisles.items() if other)
-        return one.name.grocery and bool(aisle) and self._aisles.get(aisle, 0) >= known / 2
+        most = bool(aisle) and self._aisles.get(aisle, 0) >= known / 2
+        # One "patê de gambas" proves nothing, but one "achocolatado Suchard" is of that brand.
+        enough = len(self._peers) > 1 or bool(one.name.brand & self._asked) or len(self._asked) > 1
+        return one.name.grocery and most and (enough or not one.name.heads & lexicon().things)
+
+    def is_too_broad(self, one: Candidate) -> bool:
+        """Whether the line is one word like "queijo", with nothing else to bear this pick out."""
+        known, words = lexicon(), self._wish.words
+        if len(words) > 1 or self._container in one.name.own:
+            return False
+        borne_out = self._asked.difference(words) & one.name.own
+        return words[0] in known.vague or (words[0] in known.broad and not borne_out)
+
+    def is_not_fresh(self, one: Candidate) -> bool:
+        """Whether it is a tin, a bag of frozen or the like, for plain fruit or vegetables."""
+        known_otherwise = one.product.category or one.name.words & lexicon().variants
+        return self._names_produce and "fresco" not in one.name.implied and bool(known_otherwise)
 
     def _penalty(self, one: Candidate) -> float:
         name, known = one.name, lexicon()

@@ -19,6 +19,7 @@ Search = Callable[[str], Awaitable[Sequence[Product]]]
 MAX_SEARCHES = 3
 _ENOUGH_TO_CHOOSE_FROM = 3
 _PREFIX = 4  # letters
+_AS_THE_SHOP_SAYS = {"posta": "posta", "fatia": "fatias", "boião": "boião", "pacotinho": "200ml"}
 
 
 async def find_in_shop(line: ListLine, search: Search, rules: Sequence[Rule] = ()) -> Match:
@@ -67,6 +68,10 @@ def _queries(line: ListLine) -> Iterator[tuple[str, bool]]:
     ):
         yield _spelled(line, phrase.replace(f" {ours} ", f" {fold(other)} ").split()), False
     thing, _ = split_purpose(words)
+    if words[:1] == ["carne"] and words[2:]:  # the butcher's names give the animal and the cut
+        yield _spelled(line, [word for word in words[1:] if word != "de"]), True
+    if known.produce.issuperset(thing):  # yoghurts of that flavour may fill the first page
+        yield f"{_spelled(line, thing)} kg", False
     yield _spelled(line, thing), False
     unknown = [word for word in thing if word.isalpha() and word not in known.spelling]
     yield _spelled(line, [without_diminutive(w) if w in unknown else w for w in thing]), True
@@ -79,8 +84,8 @@ def _queries(line: ListLine) -> Iterator[tuple[str, bool]]:
 def _words(line: ListLine) -> list[str]:
     item = in_shop_words(line.item or "")
     binding = sorted(read_wish(item, line.remark, ()).liked & lexicon().special)
-    form = [line.unit] if line.unit in ("posta", "fatia") else []
-    return read_words(" ".join([item, *form, *binding]).replace("_", " "))
+    form = _AS_THE_SHOP_SAYS.get(line.unit or "", "")
+    return read_words(" ".join([item, form, *binding]).replace("_", " "))
 
 
 def _corrected(words: list[str]) -> list[str]:
