@@ -35,7 +35,8 @@ from cabaz.runtime import Degraded
 REMINDERS = 5
 WHICH_LINES = "which_lines"
 _HABIT = 3  # purchases, before a product is called the usual one
-_CONVERSATION_SHOWN = 8
+_HALF_LIFE = 3  # orders
+_MOST_QUOTED = 8
 
 _Matched = tuple[ListLine, Match]
 
@@ -58,10 +59,12 @@ async def propose(ctx: Shopping, shopping_list: ShoppingList, forecast: Forecast
 
 
 def _not_read(conversation: list[str]) -> list[Reason]:
-    said = list(dict.fromkeys(conversation))
-    shown = " · ".join(said[-_CONVERSATION_SHOWN:])
-    words = f"… · {shown}" if len(said) > _CONVERSATION_SHOWN else shown
-    return [reason("list.conversation", count=len(conversation), words=words)] if said else []
+    words = _shortened(conversation, " · ")
+    return [reason("list.conversation", count=len(conversation), words=words)] if words else []
+
+
+def _shortened(texts: list[str], between: str) -> str:
+    return between.join(texts[:_MOST_QUOTED] + ["…"] * (len(texts) > _MOST_QUOTED))
 
 
 async def _find_imported(ctx: Shopping, lines: Sequence[ListLine], forecast: Forecast) -> None:
@@ -76,7 +79,9 @@ async def _find_imported(ctx: Shopping, lines: Sequence[ListLine], forecast: For
 
 def _most_bought_first(forecast: Forecast) -> list[Prediction]:
     """Purchases count for less with every order since, so a change of brand soon takes over."""
-    return sorted(forecast.predictions, key=lambda h: -h.times_bought / (1 + h.orders_ago) ** 1.5)
+    return sorted(
+        forecast.predictions, key=lambda h: -h.times_bought * 0.5 ** (h.orders_ago / _HALF_LIFE)
+    )
 
 
 async def _ask_which_are_current(ctx: Shopping, items: list[ListLine]) -> list[ListLine]:
@@ -105,6 +110,8 @@ class _Matcher:
         self._ctx, memory = ctx, ctx.deps.memory
         self._rules = memory.rules()
         self._results: dict[str, list[Product]] = {}
+        self._lines: dict[str, Line] = {}
+        self._choices: dict[str, Choice] = {}
         self._habits: dict[str, Prediction] = {}
         self._usual: list[Product] = []
         seen = memory.products.all()
@@ -178,44 +185,44 @@ class _Matcher:
         """The draft's lines and questions, and an entry that says what became of each thing."""
         counted = _without_repeats([line for line, _ in matched])
         sharing: dict[str, list[ListLine]] = {}
-        for place, (line, found) in enumerate(matched):
-            if place in counted:
-                sharing.setdefault(_subject(line, found), []).append(line)
-
-        lines: dict[str, Line] = {}
-        choices: dict[str, Choice] = {}
+        for place in sorted(counted):
+            sharing.setdefault(_subject(*matched[place]), []).append(matched[place][0])
         entries = []
         for place, (line, found) in enumerate(matched):
-            together = sharing.get(_subject(line, found), [line])
-            question, options = found.reason, list[Option]()
-            if found.product:
-                option, doubtful = await self._option(together, found.product)
-                if not doubtful:
-                    lines[option.product.pid] = added = self._line(line, option)
-                    choices |= {choice.key: choice for choice in self._again(line, added)}
-                    why = option.reason or found.reason
-                    if place not in counted and line.quantity:
-                        why = reason("list.repeated")
-                    entries.append(_entry(line, "matched", why, option.product.pid))
-                    continue
-                said = " + ".join(read_marks(one.text).words for one in together[:_HABIT])
-                question = reason("list.so_much", text=said + " + …" * (len(together) > _HABIT))
-            for product in (found.product,) if found.product else found.options:
-                option, doubtful = await self._option(together, product)
-                if doubtful:
-                    option, _ = await self._option([line.but(quantity=None, unit=None)], product)
-                options.append(option)
-            if not options:
-                outcome = "kept_out" if line.quantity == 0 else "not_found"
-                entries.append(_entry(line, outcome, question))
-                continue
-            subject = line.item or ""
-            choice = Choice(kind="list", subject=subject, question=question, options=tuple(options))
-            choices[choice.key] = choice
-            entries.append(_entry(line, "question", question))
-        return Listed(
-            lines=tuple(lines.values()), entries=tuple(entries), choices=tuple(choices.values())
-        )
+            entry = await self._settle(line, found, sharing[_subject(line, found)])
+            if entry.pid and line.quantity and place not in counted:
+                entry = entry.but(reason=reason("list.repeated"))
+            entries.append(entry)
+        lines, choices = tuple(self._lines.values()), tuple(self._choices.values())
+        return Listed(lines=lines, entries=tuple(entries), choices=choices)
+
+    async def _settle(self, line: ListLine, found: Match, together: list[ListLine]) -> ListEntry:
+        """Adds the product, or a question. `together` are the lines whose amounts add up."""
+        if found.product is None:
+            if found.options:
+                return await self._ask(line, found.reason, found.options, together)
+            return _entry(line, "kept_out" if line.quantity == 0 else "not_found", found.reason)
+        option, doubtful = await self._option(together, found.product)
+        if doubtful:
+            said = _shortened([read_marks(one.text).words for one in together], " + ")
+            so_much = reason("list.so_much", text=said)
+            return await self._ask(line, so_much, [found.product], together)
+        self._add(line, option)
+        return _entry(line, "matched", option.reason or found.reason, option.product.pid)
+
+    async def _ask(
+        self, line: ListLine, question: Reason, among: Sequence[Product], together: list[ListLine]
+    ) -> ListEntry:
+        options = []
+        for product in among:
+            option, doubtful = await self._option(together, product)
+            if doubtful:
+                option, _ = await self._option([line.but(quantity=None, unit=None)], product)
+            options.append(option)
+        subject = line.item or ""
+        choice = Choice(kind="list", subject=subject, question=question, options=tuple(options))
+        self._choices[choice.key] = choice
+        return _entry(line, "question", question)
 
     async def _option(self, lines: Sequence[ListLine], product: Product) -> tuple[Option, bool]:
         """With whether the amount is so large that a person must be asked."""
@@ -228,26 +235,21 @@ class _Matcher:
         option = Option(product=product, quantity=amount.quantity, reason=amount.reason)
         return option, amount.doubtful
 
-    def _line(self, line: ListLine, option: Option) -> Line:
-        habit = self._habits.get(option.product.pid)
-        return Line(
+    def _add(self, line: ListLine, option: Option) -> None:
+        habit, item = self._habits.get(option.product.pid), line.item or ""
+        self._lines[option.product.pid] = added = Line(
             product=option.product,
             source="list",
-            reason=reason("line.on_list", item=line.item or ""),
+            reason=reason("line.on_list", item=item),
             quantity=option.quantity,
             usual=option.quantity,
             probability=habit.probability if habit else None,
             usual_price=habit.usual_price if habit else None,
         )
-
-    def _again(self, line: ListLine, added: Line) -> list[Choice]:
-        """A question, if the line was on the last list too and came in the last order."""
-        habit, item = self._habits.get(added.pid), line.item or ""
-        if not habit or fold(item) not in self._just_bought:
-            return []
-        return [
-            keep_or_drop("again", added, reason("choice.again", item=item, on=habit.last_bought))
-        ]
+        if habit and fold(item) in self._just_bought:
+            question = reason("choice.again", item=item, on=habit.last_bought)
+            choice = keep_or_drop("again", added, question)
+            self._choices[choice.key] = choice
 
     async def reminders(self, ticked: Sequence[ListLine]) -> tuple[Line, ...]:
         matches = (match(line, self._usual, usual=True, rules=self._rules) for line in ticked)

@@ -13,7 +13,7 @@ from cabaz.grocery.products import Product
 from cabaz.grocery.sizes import Size, read_size, without_size
 
 _NOT_THIS = re.compile(r"\b(?:n[ãa]o|menos|exceto|excepto|nada de)\b([^,;]*)")
-_SHORTEST_ROOT = 5
+ROOT = 6  # letters, at least
 _VERB = re.compile(r"\w{3,}[aei]r")
 
 
@@ -52,22 +52,27 @@ def names(words: str, product: Product) -> bool:
 
 def read_wish(item: str, remark: str | None, among: Sequence[Name]) -> Wish:
     """Typos are read against our vocabulary and the words of the products at hand."""
-    known, item = lexicon(), in_shop_words(item)
+    known, seen = lexicon(), frozenset[str]().union(*(name.words for name in among))
+    as_typed = frozenset(read_words(item))
+    if len(as_typed) < 2 or not any(as_typed <= name.own for name in among):  # "red fish"
+        item = in_shop_words(item)
     size = read_size(item)
     words, purpose = split_purpose(read_words(without_size(item) if size else item))
-    seen = frozenset[str]().union(*(name.words for name in among))
     corrections = [correct(word, seen) for word in words]
     words = read_words(" ".join(found.word for found in corrections).replace("_", " "))
     brand = next((word for word in words if word in known.brand_nouns and word not in seen), None)
-    if brand:
-        others = [word for word in words if word != brand]
-        named = known.things.intersection(others[:1])
-        words = others if named else read_words(known.brand_nouns[brand]) + others
+    words = without_brand_noun(words) if brand else words
     words = join_without(words)
     unwanted = join_without(read_words(" ".join(_NOT_THIS.findall(remark or ""))))
     liked = join_without(read_words(_NOT_THIS.sub("", remark or "")))
+    if liked[:1] == ["para"]:
+        purpose, liked = purpose + liked, []
+    if words[:1] and words[0] in known.vague:  # "sacos para congelar" are no bin bags
+        words += [word for word in purpose if word not in known.occasions | known.cooking]
+    liked += [word for word in words if word in known.soft and len(words) > 1]
+    words = [word for word in words if word not in known.soft or word not in liked]
     # "leite (sem lactose)" is as binding as "leite sem lactose".
-    words += [word for word in liked if word in known.special or word == "congelado"]
+    words += [word for word in liked + purpose if word in known.special or word == "congelado"]
     return Wish(
         words=tuple(dict.fromkeys(word for word in words if word not in known.ignored)),
         size=size,
@@ -77,6 +82,16 @@ def read_wish(item: str, remark: str | None, among: Sequence[Name]) -> Wish:
         purpose=frozenset(purpose) - known.ignored,
         brand=brand,
     )
+
+
+def without_brand_noun(words: list[str]) -> list[str]:
+    """Turns "dodot 4" into "fraldas 4". Other words stay as they are."""
+    known = lexicon()
+    others = [word for word in words if word not in known.brand_nouns]
+    if others == words or known.things.intersection(others[:1]):
+        return others
+    brand = next(word for word in words if word in known.brand_nouns)
+    return read_words(known.brand_nouns[brand]) + others
 
 
 def split_purpose(words: list[str]) -> tuple[list[str], list[str]]:
@@ -96,12 +111,10 @@ def split_purpose(words: list[str]) -> tuple[list[str], list[str]]:
 
 def missing_words(wish: Wish, name: Name) -> frozenset[str]:
     """The wish's words that are not true of the product."""
-    known = lexicon()
     return frozenset(
         word
         for place, word in enumerate(wish.words)
         if word not in name.words and not (place and _said_otherwise(word, name))
-        if not (word in known.pets and name.for_pets and word in name.shelf)
     )
 
 
@@ -112,8 +125,13 @@ def _said_otherwise(word: str, name: Name) -> bool:
         return word in name.shelf and "carne" in name.implied and word in known.also
     other_gender = word[:-1] + {"a": "o", "o": "a"}.get(word[-1], word[-1])
     on_shelf = word in name.shelf and word not in known.spelling.keys() - known.uses
-    longer = len(word) > _SHORTEST_ROOT and any(own.startswith(word) for own in name.own)
-    return on_shelf or longer or (other_gender in name.own and other_gender not in known.things)
+    related = len(word) >= ROOT and any(own.startswith(root_of(word)) for own in name.own)
+    return on_shelf or related or (other_gender in name.own and other_gender not in known.things)
+
+
+def root_of(word: str) -> str:
+    """What "congelar" shares with "congelação", and "proteico" with "proteína"."""
+    return word[: max(ROOT, len(word) - 2)]
 
 
 def fit(wish: Wish, name: Name) -> Fit:
@@ -154,7 +172,9 @@ def _closeness(wish: Wish, name: Name, missing: frozenset[str]) -> Fit:
     if first in name.behind_form or (first in known.forms and not missing and len(said) > 1):
         return Fit.FORM
     if first not in name.own:
-        return Fit.NEAR if not missing and name.heads & said else Fit.NONE
+        # On the shelf of that thing, with the rest of the words: "natas de soja", as a "creme".
+        shelved = first in name.shelf and missing == {first} and len(said) > 1
+        return Fit.NEAR if shelved or (not missing and name.heads & said) else Fit.NONE
     if first in known.things:
         # The shelf vouches for a name that begins with something else: "spray desengordurante".
         if first in name.shelf and not name.heads & known.things - known.forms:

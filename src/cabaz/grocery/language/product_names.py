@@ -26,6 +26,8 @@ class Name(NamedTuple):
     own: frozenset[str]
     """The words of its name and brand."""
     ingredients: frozenset[str]
+    uses: frozenset[str]
+    """What it says that it is for: "bater" in "natas para bater"."""
     brand: frozenset[str]
     implied: frozenset[str]
     """What its department and size say: "congelado", "fresco", "lata", "garrafão"."""
@@ -63,6 +65,7 @@ def _read_name(name: str, brand: str, category: str, labels: tuple[str, ...]) ->
         behind_form=with_other_names(set(things[:1] if known.forms.intersection(heads) else ())),
         own=own,
         ingredients=frozenset(b for a, b in pairwise(written) if a in known.links) - maker,
+        uses=frozenset(b for a, b in pairwise(written) if a == "para" and b.endswith("r")),
         brand=maker,
         implied=implied,
         shelf=with_other_names(set(join_without(read_words(" ".join(segments))))),

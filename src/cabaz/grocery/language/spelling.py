@@ -91,7 +91,7 @@ def _kind_of_error(word: str, other: str, distance: float) -> int | None:
     sounds = {_sound(other), _sound(fold(spelled.replace("ç", "s")).removesuffix("s"))}
     if _sound(word) in sounds:
         return _SAME_SOUND
-    if other[0] != word[0]:
+    if other[0] != word[0] or word == f"{other}o":  # a "costeletão" is no "costeleta"
         return None
     long = len(word) >= _LONG_WORD
     if distance == 1:

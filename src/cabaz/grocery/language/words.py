@@ -8,8 +8,9 @@ from cabaz.grocery.text import fold
 from cabaz.grocery.vocabulary import vocabulary
 from cabaz.grocery.words import stem, unabbreviated
 
-_WORD = re.compile(r"\d+(?:[.,x]\d+)*[a-z%]*|[a-z_]+")
+_WORD = re.compile(r"\d+(?:[.,x]\d+)*(?:%|[a-z]*)|[a-z_]+")
 _SPACE_BEFORE_UNIT = re.compile(r"(?<=\d) (?=(?:k?g|gr|[mc]?l|lt|un)\b)")
+_LITRES = re.compile(r"(?<=\d) ?(?:litros?|lts?)\b")
 
 
 def stems(text: str) -> list[str]:
@@ -47,7 +48,7 @@ class Lexicon:
         )
         self.flavoured, self.flavours = group("flavoured"), group("flavours")
         self.fillings, self.qualifiers = group("fillings"), group("qualifiers")
-        self.filled, self.staples = group("filled"), group("staples")
+        self.filled, self.staples, self.soft = group("filled"), group("staples"), group("soft")
         self.compounds = frozenset(map(_phrase, source["compounds"].split(",")))
         self.starters = self.things | self.forms | group("varieties")
         self.other_things, self.plain_kinds = table("other_things"), table("plain_kinds")
@@ -55,7 +56,7 @@ class Lexicon:
         self.filler = _stem_set(f"{terms['filler']} {terms['packaging']}".replace("/a", ""))
         self.store_brands = _stem_set(terms["store_brands"])
         self.brands = frozenset(map(_phrase, terms["brands"].split(",")))
-        self.also, self.produce = table("also"), group("produce")
+        self.also, self.produce, self.cooking = table("also"), group("produce"), group("cooking")
         self.brand_nouns = {
             brand: thing for thing, names in source["brand_nouns"].items() for brand in stems(names)
         }
@@ -111,7 +112,7 @@ def read_words(text: str) -> list[str]:
 @lru_cache(maxsize=16384)
 def _read_words(text: str) -> tuple[str, ...]:
     known = lexicon()
-    text = _phrase(_SPACE_BEFORE_UNIT.sub("", unabbreviated(text)))
+    text = _phrase(_SPACE_BEFORE_UNIT.sub("", _LITRES.sub("l", unabbreviated(text))))
     text = known.synonym.sub(lambda found: known.synonyms[found[0]], text)
     return tuple(known.masculine.get(word, word) for word in text.split())
 

@@ -103,8 +103,13 @@ def _fitting(line: ListLine, products: Sequence[Product]) -> tuple[Wish, list[Ca
 def _among_ours(line: ListLine, wish: Wish, found: list[Candidate]) -> Match | None:
     """Anything less than all that the line says is left to the search."""
     preferred = wish.liked | wish.purpose
-    if wish.purpose:  # our chicken breast is no "frango para assar"
-        found = [one for one in found if one.fit == Fit.EXACT or wish.purpose & one.name.words]
+    if use := wish.purpose & lexicon().cooking:
+        # Our chicken breast is no "frango para assar", nor whipping cream "natas para cozinhar".
+        found = [
+            one
+            for one in found
+            if use & one.name.words or (one.fit == Fit.EXACT and not one.name.uses)
+        ]
     if not found:
         return None
     ranked = sorted(found, key=lambda one: (-len(preferred & one.name.words), -one.fit))
@@ -124,7 +129,8 @@ def _among_results(line: ListLine, wish: Wish, found: list[Candidate]) -> Match:
         return _question(line, doubt, ranked)
     if pattern("<as_usual>").search(shadow(line.remark or "")):
         return _question(line, "list.no_usual", ranked)
-    if best.fit == Fit.NEAR:
+    toiletry_for_adults = "beleza" in best.product.category and "miudo" not in best.name.words
+    if best.fit == Fit.NEAR or ("miudo" in wish.purpose and toiletry_for_adults):
         return _question(line, "list.only_near", ranked)
     if ranking.is_not_fresh(best):
         return _question(line, "list.none_fresh", ranked)

@@ -88,7 +88,7 @@ class Ranking:
     def best_first(self) -> list[Candidate]:
         def key(placed: tuple[int, Candidate]) -> tuple[bool, int, float]:
             place, one = placed
-            lacking = len(missing_words(self._wish, one.name))
+            lacking = len(missing_words(self._wish, one.name) - one.name.shelf)
             return one.fit == Fit.NEAR, lacking, _PLACE * log(1 + place) + self._penalty(one)
 
         return [one for _, one in sorted(enumerate(self._all), key=key)]
@@ -117,10 +117,8 @@ class Ranking:
     def is_too_broad(self, one: Candidate) -> bool:
         """Whether the line is one word like "queijo", with nothing else to bear this pick out."""
         known, words = lexicon(), self._wish.words
-        if len(words) > 1 or self._container in one.name.own:
-            return False
-        borne_out = self._asked.difference(words) & one.name.own
-        return words[0] in known.vague or (words[0] in known.broad and not borne_out)
+        borne_out = self._asked.difference(words, ["miudo"]) & one.name.own
+        return len(words) == 1 and words[0] in known.vague | known.broad and not borne_out
 
     def is_not_fresh(self, one: Candidate) -> bool:
         """Whether it is a tin, a bag of frozen or the like, for plain fruit or vegetables."""
@@ -150,8 +148,7 @@ class Ranking:
         known, penalty = lexicon(), 0.0
         expected = self._asked | self._plain | name.brand | known.store_brands
         for word in sorted((name.own | name.implied & known.variants) - expected):
-            other_use = self._wish.purpose and word in name.ingredients and word.endswith("r")
-            if word in known.variants or other_use:
+            if word in known.variants or (self._wish.purpose and word in name.uses):
                 penalty += _VARIANT * (1 - self._share(word))
             elif word in known.things and word not in name.heads | known.filler:
                 penalty += _FLAVOUR * (1 - self._share(word))

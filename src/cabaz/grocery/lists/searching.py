@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Awaitable, Callable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain
+from typing import NamedTuple
 
 from cabaz.grocery.language.english import in_shop_words
 from cabaz.grocery.language.lists import ListLine
-from cabaz.grocery.language.naming import read_wish, split_purpose
+from cabaz.grocery.language.naming import read_wish, root_of, split_purpose, without_brand_noun
 from cabaz.grocery.language.spelling import correct, without_diminutive
 from cabaz.grocery.language.words import lexicon, read_words, stems
 from cabaz.grocery.lists.matching import Match, in_taught_words, match, taught_meaning
@@ -22,6 +23,12 @@ _PREFIX = 4  # letters
 _AS_THE_SHOP_SAYS = {"posta": "posta", "fatia": "fatias", "boião": "boião", "pacotinho": "200ml"}
 
 
+class _Query(NamedTuple):
+    text: str
+    last_resort: bool = False
+    """Worth a search only while nothing fits."""
+
+
 async def find_in_shop(line: ListLine, search: Search, rules: Sequence[Rule] = ()) -> Match:
     """Matches the line against the pooled results of at most `MAX_SEARCHES` searches."""
     results: dict[str, Product] = {}
@@ -29,7 +36,7 @@ async def find_in_shop(line: ListLine, search: Search, rules: Sequence[Rule] = (
     found = match(line, (), usual=False, rules=rules)
     queries = _queries(in_taught_words(line, rules))
     if (meaning := taught_meaning(line, rules)) and meaning.other_pid and meaning.other:
-        queries = chain([(meaning.other, False)], queries)
+        queries = chain([_Query(meaning.other)], queries)
     for query, last_resort in queries:
         if query in asked or (last_resort and found.fitting):
             continue
@@ -48,37 +55,49 @@ def search_query(line: ListLine) -> str:
     return _spelled(line, _corrected(_words(line)))
 
 
-def _queries(line: ListLine) -> Iterator[tuple[str, bool]]:
-    """Each with whether it is worth a search only while nothing fits."""
+def _queries(line: ListLine) -> Iterator[_Query]:
     known, typed = lexicon(), _words(line)
-    words = _corrected(typed)
+    uses = read_wish(line.item or "", line.remark, ()).purpose - known.occasions - set(typed)
+    if uses:  # "café p/ a dolce gusto"
+        yield _Query(_spelled(line, typed + sorted(uses)))
     # As typed comes first: a word that the shop has is no typo, whatever it resembles.
-    yield _spelled(line, typed), False
-    yield _spelled(line, words), False
-    if brand := next((word for word in words if word in known.brand_nouns), None):
-        others = [word for word in words if word != brand]
-        thing = [] if known.things.intersection(others[:1]) else [known.brand_nouns[brand]]
-        words = read_words(" ".join(thing + others))
-        yield _spelled(line, words), True
+    yield _Query(_spelled(line, typed))
+    words = _corrected(typed)
+    yield _Query(_spelled(line, words))
+    if (generic := without_brand_noun(words)) != words:
+        words = generic
+        yield _Query(_spelled(line, words), last_resort=True)
+    yield from map(_Query, _other_wordings(line, words))
+    yield from (_Query(text, last_resort=True) for text in _looser_wordings(line, words))
+
+
+def _other_wordings(line: ListLine, words: list[str]) -> Iterator[str]:
+    known, phrase = lexicon(), f" {' '.join(words)} "
     if "fralda" in words:  # the shop writes a size in two ways
-        yield re.sub(r"\bt(?=\d\b)", "tamanho ", _spelled(line, words)), False
-    phrase = f" {' '.join(words)} "
-    for ours, other in islice(
-        (w for w in known.other_wordings.items() if f" {w[0]} " in phrase), 1
-    ):
-        yield _spelled(line, phrase.replace(f" {ours} ", f" {fold(other)} ").split()), False
+        yield re.sub(r"\bt(?=\d\b)", "tamanho ", _spelled(line, words))
+    if ours := next((ours for ours in known.other_wordings if f" {ours} " in phrase), None):
+        other = fold(known.other_wordings[ours])
+        yield _spelled(line, phrase.replace(f" {ours} ", f" {other} ").split())
     thing, _ = split_purpose(words)
-    if words[:1] == ["carne"] and words[2:]:  # the butcher's names give the animal and the cut
-        yield _spelled(line, [word for word in words[1:] if word != "de"]), True
     if known.produce.issuperset(thing):  # yoghurts of that flavour may fill the first page
-        yield f"{_spelled(line, thing)} kg", False
-    yield _spelled(line, thing), False
-    unknown = [word for word in thing if word.isalpha() and word not in known.spelling]
-    yield _spelled(line, [without_diminutive(w) if w in unknown else w for w in thing]), True
-    if len(content := [word for word in thing if word not in known.ignored]) > 1:
-        yield _spelled(line, content[:1] if content[0] in known.things else content[:-1]), True
-    elif unknown and len(unknown[0]) > _PREFIX + 1:
-        yield unknown[0][:_PREFIX], True  # the results' own words may then correct the typo
+        yield f"{_spelled(line, thing)} kg"
+    yield _spelled(line, thing)
+
+
+def _looser_wordings(line: ListLine, words: list[str]) -> Iterator[str]:
+    known = lexicon()
+    if in_shop_words(line.item or "") != line.item:
+        yield line.item or ""  # the shop may use the English name
+    first, *rest = [word for word in words if word not in known.ignored | known.soft] or [""]
+    if first == "carne" and len(rest) > 1:  # the butcher's names give the animal and the cut
+        yield _spelled(line, rest)
+    if first.isalpha() and first not in known.spelling:
+        yield _spelled(line, [without_diminutive(first), *rest])
+        if len(first) > _PREFIX + 1:  # the results' own words may then correct the typo
+            yield _spelled(line, [first[:_PREFIX], *rest])
+    if rest:
+        yield _spelled(line, [first, *map(root_of, rest)])
+        yield _spelled(line, [first] if first in known.things else [first, *rest[:-1]])
 
 
 def _words(line: ListLine) -> list[str]:
@@ -97,12 +116,13 @@ def _corrected(words: list[str]) -> list[str]:
 def _spelled(line: ListLine, words: list[str]) -> str:
     """Stems as words again. The shop's search may know neither genders nor our stems."""
     known, item = lexicon(), in_shop_words(line.item or "")
-    typed = {"".join(stems(word)): word for word in re.findall(r"[^\s/-]+", item)}
+    written = re.findall(r"[^\s/-]+", f"{item} {line.remark or ''}")
+    typed = {"".join(stems(word)): word for word in written}
     feminine = {known.masculine[word]: typed[word] for word in typed if word in known.masculine}
     spelled = (
         feminine.get(word) or known.spelling.get(word) or typed.get(word, word)
         for word in words
-        if word not in known.ignored or word in ("com", "de")
+        if word not in known.ignored | known.soft or word in ("com", "de")
     )
     query = " ".join(spelled)
     return (re.sub(r" (?=\d\b)", " t", query) if "fralda" in words else query) or item
