@@ -1,6 +1,7 @@
 """How the first load of orders grows with their number, and the journal with the years."""
 
 import asyncio
+import sys
 import tempfile
 import time
 from datetime import date, datetime, timedelta
@@ -18,6 +19,7 @@ from cabaz.runtime.testing import FakeClock
 TODAY = date(2026, 3, 4)
 FORTNIGHT = timedelta(14)
 ROUNDS = 3
+SHOPS = int(sys.argv[1]) if sys.argv[1:2] else 30
 
 
 def store_with(orders: int) -> Store:
@@ -77,9 +79,9 @@ async def main() -> None:
     rounds = [(await first_load(50), await first_load(500)) for _ in range(ROUNDS)]
     few, many = map(min, zip(*rounds, strict=True))
     print(f"First load, 500 / 50 orders: {many / few:.1f}x (at most 12x), {many:.2f} s", flush=True)
-    (early_size, early_stats), (size, stats) = await years_of_shopping(10, 120)
-    print(f"Journal after 120 / 10 shops: {size / early_size:.2f}x, {size:.1f} MB")
-    print(f"stats after 120 / 10 shops: {stats / early_stats:.2f}x, {stats:.2f} s")
+    (early_size, early_stats), (size, stats) = await years_of_shopping(10, SHOPS)
+    print(f"Journal after {SHOPS} / 10 shops: {size / early_size:.2f}x, {size:.1f} MB")
+    print(f"stats after {SHOPS} / 10 shops: {stats / early_stats:.2f}x, {stats:.2f} s")
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ from contextlib import closing
 import pytest
 
 from cabaz.app import damage
+from cabaz.app.journal.stats import household_stats
 from cabaz.runtime import Failure
 from tests.households import english, small_store, warnings
 
@@ -69,7 +70,7 @@ async def test_a_damaged_run_is_named_and_the_rest_stays_usable(we, sql):
     spoil(we, "journal.db", sql, spoilt)
     assert spoilt in await found(we)
     async with we.open() as home:
-        home.runtime.stats()
+        household_stats(home)
         assert {event.run for event in home.runtime.trace()} == {sound}
         assert [each.args["run"] for each in damage.skipped_damage(home)] == [spoilt]
         with pytest.raises(Failure, match=f"{spoilt}.* is damaged"):
