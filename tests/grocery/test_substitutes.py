@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from cabaz.grocery.packs import convert
 from cabaz.grocery.products import Product
 from cabaz.grocery.rules import Rule
 from cabaz.grocery.substitutes import Ranking, cheaper_equivalents, queries, rank
@@ -156,7 +157,7 @@ def test_a_veggie_dish_is_not_replaced_by_one_that_does_not_say_so():
 def test_a_size_that_lost_its_point_is_read_by_its_price():
     bottle = product("ÁGUA RIO 1.5L", "0.5")
     assert rank(product("ÁGUA PICO 15L", "0.5"), Decimal(2), [bottle]).pick.quantity == 2
-    assert rank(product("ÁGUA PICO 15L", "4.5"), Decimal(2), [bottle]).offers[0].quantity == 20
+    assert convert(Decimal(2), product("ÁGUA PICO 15L", "4.5"), bottle).quantity == 20
 
 
 def test_a_near_product_of_another_kind_is_shown():

@@ -233,7 +233,9 @@ def _kind(words: Terms, brand: Terms) -> tuple[str, Terms]:
         # Between equals, the word nearest the head decides: "leite coco" before "… aveia".
         return max(fitting, key=lambda fit: (len(fit[1]), -unbranded.index(fit[1][-1])))
     telling = [word for word in _plain(tuple(rest)) if word not in brand]
-    told = (head, *telling[:1]) if head in word_set("kinds", "vague") else (head,)
+    told: Terms = (head,)
+    while told[-1] in word_set("kinds", "vague") and telling:
+        told = (*told, telling.pop(0))
     return _kind_named(told), told
 
 

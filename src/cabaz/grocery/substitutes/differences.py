@@ -22,8 +22,8 @@ def differences(original: Traits, other: Traits) -> dict[str, Verdict]:
         found["age"] = "ask"
     if original.kind != other.kind:
         found["kind"] = _kind_verdict(original, other)
-    if found.get("flavour") == "mild" and _flavour_needs_a_look(original, other):
-        found["flavour"] = "ask"
+    if "flavour" in found and ("flavour" in original.features) != ("flavour" in other.features):
+        found["flavour"] = _unstated_flavour(original, other, found["flavour"])
     if _wording_needs_a_look(original, other):
         found["wording"] = "ask"
     return found
@@ -99,21 +99,30 @@ def _wording_needs_a_look(original: Traits, other: Traits) -> bool:
         return bool(lost or new)
     if lost and new and original.kind in kind_set(kinds["varied"]):
         return True
-    # Two figures are two specifications, but for the weights that one nappy size spans.
+    # Two kinds of spray do two jobs, and two figures are two specifications. Nappies of one size
+    # may state different weights.
     if original.realm not in ("food", None) and "nappy" not in original.features:
-        return all(any(word[0].isdigit() for word in words) for words in (lost, new))
+        akin = set(original.kind.split()) & set(other.kind.split())
+        other_job = original.kind != other.kind and bool(akin)
+        return other_job or all(any(word[0].isdigit() for word in words) for words in (lost, new))
     if original.realm == "food" and original.has("age", "child"):
         return original.brand != other.brand or bool(lost and new)
     return original.kind in kind_set(kinds["recipes"]) and bool(lost or new)
 
 
-def _flavour_needs_a_look(original: Traits, other: Traits) -> bool:
-    """True if a plain thing gains a flavour, or a known flavour gives way to an unknown word."""
-    if original.kind in facets()["flavour"].lenient:
-        return False
-    if "flavour" not in original.features:
-        return not missing(original.unexplained, other)
-    return "flavour" not in other.features and bool(missing(other.unexplained, original))
+def _unstated_flavour(original: Traits, other: Traits, verdict: Verdict) -> Verdict:
+    """The verdict when only one name has a known flavour, and the other may have an unknown one."""
+    lenient = original.kind in facets()["flavour"].lenient
+    if verdict == "never":
+        return (
+            "ask"
+            if lenient and "unflavoured" not in original.features | other.features
+            else verdict
+        )
+    if "flavour" in original.features:
+        return "ask" if missing(other.unexplained, original) else verdict
+    # A plain thing gains a flavour, unless a word that it loses was one.
+    return verdict if missing(original.unexplained, other) and not lenient else "ask"
 
 
 def missing(words: Iterable[str], other: Traits) -> list[str]:
