@@ -6,7 +6,7 @@ from decimal import Decimal
 
 import pytest
 
-from cabaz.runtime import Critical
+from cabaz.runtime import Budget, Critical
 from cabaz.runtime.agents import Agent, Model, Price
 from tests.runtime.agents.kit import PRICE, Shelf, count, graph_of, put
 from tests.runtime.agents.stand_in import Answer, Anthropic, Local, OpenAI, stand_in
@@ -176,6 +176,15 @@ async def test_reasoning_has_room_and_is_sent_back_after_a_restart(
     else:
         assert sent["input"][-3] == block and sent["input"][-2]["id"] == "fc_1"
         assert (sent["store"], sent["max_output_tokens"]) == (False, 4096 + 16_384)
+
+
+@pytest.mark.parametrize("budget", [Budget(tokens=12_000), Budget(money=Decimal("0.15"))])
+async def test_the_room_for_reasoning_shrinks_to_fit_a_budget(runtime, budget):
+    with stand_in(OpenAI.calls("done", TIDY)) as server:
+        model = Model.named("openai:gpt-6.1-sol", url=server.url + OpenAI.path, price=PRICE)
+        run = await runtime.run(graph_of(replace(KEEPER, budget=budget), model))
+    assert run.status == "success"
+    assert 4096 < server.bodies[0]["max_output_tokens"] < 12_000 < model.max_output
 
 
 def test_a_model_that_always_reasons_gets_room_unless_a_limit_is_given():

@@ -21,6 +21,7 @@ from cabaz.runtime._values import Value
 from cabaz.runtime.agents._actions import Action, Rejected, stops_the_run
 from cabaz.runtime.agents._messages import Call, Reply, Request
 from cabaz.runtime.agents._model import Model
+from cabaz.runtime.agents._output_limit import within_budget
 from cabaz.runtime.agents._transcript import MAX_CALLS, Transcript, error, is_error
 
 FRAMING = 1000
@@ -147,6 +148,7 @@ class Loop:
         request, model = Request(agent=self._agent, messages=messages, tools=offers), self.model
         # No token is shorter than a byte, so this is the most that the turn can cost.
         most = len(to_json(request)) + FRAMING
+        model = within_budget(model, self._scope, most)
         ctx.reserve(tokens=most + model.max_output, money=model.price.of(most, model.max_output))
         reply = await (model.stream(request, self._show) if self._on_text else model.reply(request))
         used = (reply.input_tokens, reply.output_tokens)

@@ -60,6 +60,8 @@ class Model(ABC):
     """
 
     context_tokens: int | None = None
+    _least_output: int | None = None
+    """If set, `max_output` may be lowered this far to fit a budget."""
 
     def __init__(
         self, name: str, price: Price, max_output: int, *, context_tokens: int | None = None
@@ -122,11 +124,17 @@ class Model(ABC):
         from cabaz.runtime.agents._providers import ServedModel, check_settings, reasoning_room
 
         settings = check_settings(provider.sdk, settings or {})
+        least = None
         if max_output is None:
             max_output = MAX_OUTPUT + reasoning_room(kind, model, settings)
             if context_tokens:
                 max_output = min(max_output, context_tokens // 4)
-        return ServedModel(name, price, max_output, context_tokens, url, key, settings)
+            # Reasoning that nobody asked for must not price a small budget out of any reply.
+            if max_output > MAX_OUTPUT and not any("thinking" in each for each in settings):
+                least = MAX_OUTPUT
+        served = ServedModel(name, price, max_output, context_tokens, url, key, settings)
+        served._least_output = least
+        return served
 
 
 def _key(variable: str) -> str:

@@ -72,7 +72,6 @@ class ServedModel(Model):
             # The Responses API keeps conversations unless it is told not to.
             **({"openai_store": False} if self._kind == "openai" else {}),
             **settings,
-            "max_tokens": max_output,
         }
 
     async def reply(self, request: Request) -> Reply:
@@ -91,7 +90,7 @@ class ServedModel(Model):
 
         messages = _wire.messages(request, self.name)
         options: dict[str, Any] = {
-            "model_settings": self._settings,
+            "model_settings": {**self._settings, "max_tokens": self.max_output},
             "model_request_parameters": _wire.parameters(request),
             "instrument": False,
         }
