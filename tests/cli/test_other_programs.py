@@ -1,5 +1,6 @@
 """The commands for runs, on the journal and graph of a program that knows no groceries."""
 
+import asyncio
 import json
 import sqlite3
 import sys
@@ -34,6 +35,28 @@ graph = Graph("refunds", input=int)
 @graph.task()
 async def pay(ctx) -> None:
     await ctx.call(refund, name="Inês", euros=ctx.input)
+
+
+order = Graph("order")
+
+
+@order.task()
+async def ship(ctx) -> None:
+    ctx.deps.write(str(await ctx.wait_for_signal("paid")))
+
+
+drifting = Graph("drifting")
+
+
+@tool(effect="mutate_local", idempotent=True)
+async def note(ctx, text: str) -> None:
+    ctx.deps.write(text)
+
+
+@drifting.task()
+async def drift(ctx) -> None:
+    await ctx.call(note, text=Path("unjournalled.txt").read_text())
+    await ctx.ask("Well?")
 
 
 @asynccontextmanager
@@ -127,6 +150,38 @@ def test_runs_are_paused_cancelled_and_stopped(folder):
 def test_what_cannot_be_loaded_is_named(folder, options, code):
     with pytest.raises(BadInput, match=code):
         typed(f"resume {options}")
+
+
+def start(name):
+    async def main():
+        async with Runtime("runs.db") as runtime, load("refunds:ledger")() as ledger:
+            await runtime.run(load(f"refunds:{name}"), name, deps=ledger)
+
+    asyncio.run(main())
+    return f"resume --graph refunds:{name} --deps refunds:ledger"
+
+
+def test_a_signal_reaches_the_run_that_waits_for_it(folder):
+    resume = start("order")
+    assert "waits for a signal: paid" in typed(resume, expect=3)
+    for wrong, code in ("paid {", "not_json"), ("payed 1", "which_run"):
+        with pytest.raises(BadInput, match=code):
+            typed(f"signal {wrong}")
+    typed('signal paid {"euros":12}')
+    typed(resume)
+    assert (folder / "ledger.txt").read_text() == "{'euros': 12}"
+
+
+def test_a_diverged_replay_is_resolved_by_answering_it(folder):
+    (folder / "unjournalled.txt").write_text("a")
+    resume = start("drifting")
+    typed("answer fine --run drifting")
+    (folder / "unjournalled.txt").write_text("b")
+    assert "(continue)" in typed(resume, expect=1)
+    assert (folder / "ledger.txt").read_text() == "a"
+    typed("answer continue --run drifting")
+    typed(resume)
+    assert (folder / "ledger.txt").read_text() == "ab"
 
 
 def test_eval_runs_a_suite_of_ones_own(folder):

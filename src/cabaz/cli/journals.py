@@ -129,10 +129,12 @@ def report(journal: Path | None, run: Run, *, as_json: bool) -> None:
     if journal:
         for gap in run.gaps:
             say("program.gap", task=gap.task, message=gap.message)
+        if run.signals:
+            say("program.awaits", names=", ".join(run.signals))
         list_questions(journal, run)
         if run.questions:
             say("program.how_to_answer", question=run.questions[0].id)
-        elif run.status in ("waiting", "paused"):
+        elif run.status in ("waiting", "paused", "failed"):
             say("program.how_to_resume", run=run.id)
     elif run.status in ("waiting", "paused", "cancelled", "awaiting-user-approval"):
         say(f"journal.next_{run.status}")

@@ -82,6 +82,37 @@ def answer(
 
 
 @commands.command(rich_help_panel=RUNS)
+def signal(
+    name: Annotated[str, typer.Argument(help="The name that the run waits for.")],
+    value: Annotated[str, typer.Argument(help="Its value, as JSON.")] = "null",
+    run: Annotated[
+        str | None, typer.Option(help="By default, the one run that waits for this signal.")
+    ] = None,
+    key: Annotated[str | None, typer.Option(help="A second signal with it is dropped.")] = None,
+    as_json: Json = False,
+    journal: Journal = None,
+) -> None:
+    """Send a run a signal. It is kept until the run waits for it."""
+    from pydantic_core import from_json
+
+    from cabaz.cli.journals import report, with_runtime
+    from cabaz.grocery.values import BadInput
+
+    try:
+        data = from_json(value, allow_inf_nan=False)
+    except (ValueError, TypeError):
+        raise BadInput("program.not_json") from None
+
+    def send(opened: "runtime.Runtime") -> "runtime.Run":
+        ids = [run] if run else [each.id for each in opened.runs() if name in each.signals]
+        if len(ids) != 1:
+            raise BadInput("program.which_run", count=len(ids), signal=name)
+        return opened.signal(ids[0], name, data, by=BY, key=key)
+
+    report(journal, with_runtime(journal, send), as_json=as_json)
+
+
+@commands.command(rich_help_panel=RUNS)
 def pause(run: Run = None, as_json: Json = False, journal: Journal = None) -> None:
     """Stop a run before its next step, until you resume it."""
     from cabaz.basket.control import halted
