@@ -48,7 +48,7 @@ async def ship(ctx) -> None:
 drifting = Graph("drifting")
 
 
-@tool(effect="mutate_local", idempotent=True)
+@tool(effect="mutate_local")
 async def note(ctx, text: str) -> None:
     ctx.deps.write(text)
 
