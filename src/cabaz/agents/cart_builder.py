@@ -37,7 +37,9 @@ async def fill(ctx: Shopping, pack: Pack, edits: Sequence[Edit]) -> tuple[Reason
 
 
 @sequence
-async def scan(ctx: Shopping, pack: Pack, edits: Sequence[Edit], *, write: bool) -> Scanned:
+async def scan(
+    ctx: Shopping, pack: Pack, edits: Sequence[Edit], *, write: bool, approving: bool
+) -> Scanned:
     """Read the cart back. Our sold-out lines come out again, since they block checkout."""
     ctx.replan()
     await refuse_if_bought(ctx, pack.last_order)
@@ -49,7 +51,10 @@ async def scan(ctx: Shopping, pack: Pack, edits: Sequence[Edit], *, write: bool)
         lost = await _write(ctx, pack, cart, surplus)
         pack, more = _take_in(ctx, pack.warn(*lost), await read_cart(ctx, pack), edits)
         sold_out += [line for line in more if line.pid not in {each.pid for each in sold_out}]
-    found = problems(reviewed(pack, as_checked(ctx, edits))) if write else []
+    final = reviewed(pack, as_checked(ctx, edits))
+    if not approving:  # An edit made while the draft was being written waits for the approval.
+        final = final.with_lines(x.but(in_cart=x.target) for x in final.lines if x.edited_by)
+    found = problems(final) if write else []
     return Scanned(pack=pack, sold_out=tuple(sold_out), problems=tuple(found))
 
 

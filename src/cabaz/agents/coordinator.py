@@ -94,7 +94,7 @@ async def reconcile(ctx: Shopping) -> Pack:
         entries=listed.entries,
         ticked=listed.ticked,
         warnings=(*listed.unused, *pruned.unlisted),
-        notes=tuple(briefing.notes(memory)),
+        notes=(*pruned.notes, *briefing.notes(memory)),
         budget=ctx.input.budget,
         usual_spend=habits(memory.orders()).usual_spend,
         checked_at=ctx.now(),
@@ -118,7 +118,8 @@ async def fill_cart(ctx: Shopping) -> tuple[Reason, ...]:
 async def scan_availability(ctx: Shopping) -> Scanned:
     ctx.replan()
     pack = ctx.result(reconcile).warn(*ctx.result_or(fill_cart, ()))
-    return await cart_builder.scan(ctx, pack, ctx.state.edits, write=not ctx.input.dry_run)
+    edits, write = ctx.state.edits, not ctx.input.dry_run
+    return await cart_builder.scan(ctx, pack, edits, write=write, approving=False)
 
 
 @shopping.task(after=[scan_availability], optional=True, role="substitution", uses=BROWSER)

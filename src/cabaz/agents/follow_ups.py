@@ -66,7 +66,7 @@ async def write_edits(ctx: Shopping) -> tuple[Reason, ...]:
 async def confirm(ctx: Shopping) -> Scanned:
     seen: Verdict = ctx.input
     pack = seen.pack.but(warnings=ctx.result_or(write_edits, seen.pack.warnings))
-    return await cart_builder.scan(ctx, pack, seen.edits, write=seen.write)
+    return await cart_builder.scan(ctx, pack, seen.edits, write=seen.write, approving=True)
 
 
 @approval.task(after=[confirm], optional=True, role="substitution", uses=BROWSER)

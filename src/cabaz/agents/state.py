@@ -24,6 +24,11 @@ class Request(Value):
     budget: Decimal | None = None
     merge: int = 3
     dry_run: bool = False
+    top_up: bool = False
+    """Draft the list alone."""
+    days: int | None = None
+    """Until the next shop, when that is not as usual."""
+    days_away: int = 0
 
 
 class Review(Value):

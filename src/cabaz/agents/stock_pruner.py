@@ -6,13 +6,14 @@ from decimal import Decimal
 from cabaz.agents.history import amount_of, known_product, product_of
 from cabaz.agents.imported import product_or_equivalent
 from cabaz.agents.state import Shopping
-from cabaz.grocery.forecast import Forecast, Prediction, prune
+from cabaz.grocery.forecast import Forecast, Prediction, habits, prune
 from cabaz.grocery.orders import OrderLine
+from cabaz.grocery.period import USUAL_DAYS, Period, for_period
 from cabaz.grocery.products import Product
 from cabaz.grocery.review.pack import ZERO, Line, Source
 from cabaz.grocery.rules import Rule, fixed_amount
 from cabaz.grocery.text import fold
-from cabaz.grocery.values import Reason, Value, reason
+from cabaz.grocery.values import LISBON, Reason, Value, reason
 
 EXTRAS = 30
 
@@ -21,6 +22,7 @@ class Pruned(Value):
     lines: tuple[Line, ...]
     unlisted: tuple[Reason, ...]
     """Imported products that the shop's search does not know."""
+    notes: tuple[Reason, ...] = ()
 
 
 def as_line(prediction: Prediction, product: Product, source: Source) -> Line:
@@ -39,23 +41,50 @@ def as_line(prediction: Prediction, product: Product, source: Source) -> Line:
 
 async def propose(ctx: Shopping, forecast: Forecast, merge: int) -> Pruned:
     lines: dict[str, Line] = {}
+    habit_of: dict[str, Prediction] = {}
     unlisted = []
     for prediction, source in _sorted_out(forecast, merge):
         bought = prediction.line
+        source = "extra" if ctx.input.top_up else source
         if source == "extra" and bought.pid is None:  # not worth a search
             product = known_product(bought, ctx.deps.memory.products.get(fold(bought.name)))
         else:
             product = await product_or_equivalent(ctx, bought)
         if product:
             lines.setdefault(product.pid, as_line(prediction, product, source))
+            habit_of.setdefault(product.pid, prediction)
         elif source == "usual":
             unlisted.append(reason("review.not_in_shop", name=bought.name))
     rules = ctx.deps.memory.rules()
+    if ctx.input.top_up:
+        kept = {pid: _in_fixed_amount(line, rules) for pid, line in lines.items()} | _approved(ctx)
+        return Pruned(
+            lines=tuple(kept.values()), unlisted=(), notes=(reason("period.note_top_up"),)
+        )
     for rule in (rule for rule in rules if rule.kind == "always"):
         if line := await _always_wanted(ctx, rule, lines.get(rule.pid or ""), forecast):
             lines[line.pid] = line
-    fixed = (_in_fixed_amount(line, rules) for line in lines.values())
-    return Pruned(lines=tuple(fixed), unlisted=tuple(unlisted))
+    period, today = _period(ctx), ctx.now().astimezone(LISBON).date()
+    fitted = (
+        for_period(_in_fixed_amount(line, rules), habit_of.get(pid), period, today)
+        for pid, line in lines.items()
+    )
+    return Pruned(lines=tuple(fitted), unlisted=tuple(unlisted), notes=period.notes)
+
+
+def _period(ctx: Shopping) -> Period:
+    usual = habits(ctx.deps.memory.orders()).days_between or USUAL_DAYS
+    return Period(usual, ctx.input.days or usual, ctx.input.days_away)
+
+
+def _approved(ctx: Shopping) -> dict[str, Line]:
+    """Return the lines of an approved cart that is not yet bought, which a top-up leaves in it."""
+    why = reason("line.approved_before")
+    return {
+        pid: Line(product=claim.product, source="usual", reason=why, quantity=claim.approved)
+        for pid, claim in ctx.deps.memory.claims().items()
+        if claim.approved
+    }
 
 
 async def _always_wanted(

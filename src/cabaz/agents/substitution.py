@@ -1,6 +1,7 @@
 """Substitution: searches ever wider for a stand-in, or for a cheaper equivalent."""
 
 from collections.abc import Sequence
+from decimal import Decimal
 
 from cabaz.agents import tools
 from cabaz.agents.state import Shopping
@@ -13,6 +14,9 @@ from cabaz.grocery.values import reason
 from cabaz.runtime import Degraded, sequence
 
 COSTLIEST_LINES = 8
+"""Over budget, these are always searched for a cheaper equivalent."""
+MOST_SEARCHED = 40
+"""The rest are searched until the savings would reach the budget, before any is to be dropped."""
 
 
 async def propose(ctx: Shopping, sold_out: Sequence[Line]) -> tuple[Choice, ...]:
@@ -60,10 +64,13 @@ async def widen_search(ctx: Shopping, line: Line) -> Choice:
 async def economise(ctx: Shopping, pack: Pack) -> tuple[Choice, ...]:
     rules = ctx.deps.memory.rules()
     ours = [line for line in pack.lines_from("usual", "list") if line.quantity and not line.theirs]
-    offers = {}
-    for line in sorted(ours, key=lambda line: -line.cost)[:COSTLIEST_LINES]:
+    offers, saved = {}, Decimal(0)
+    for searched, line in enumerate(sorted(ours, key=lambda line: -line.cost)[:MOST_SEARCHED]):
+        if searched >= COSTLIEST_LINES and saved >= pack.over_budget:
+            break
         for query in queries(line.product)[-2:-1] or queries(line.product):
             found = await ctx.call(tools.search, query=query)
             if cheaper := cheaper_equivalents(line.product, line.quantity, found, rules):
                 offers[line.pid] = cheaper[0]
+                saved -= cheaper[0].cost_difference or 0
     return tuple(economies(pack, offers))

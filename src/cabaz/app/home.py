@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from decimal import Decimal
+from pathlib import Path
 
 from cabaz.agents.coordinator import shopping
 from cabaz.agents.follow_ups import approval, undo
@@ -13,12 +14,17 @@ from cabaz.app.credentials import find_credentials
 from cabaz.app.memory import journal_target, open_memory
 from cabaz.app.settings import Settings
 from cabaz.basket.basket import Basket
+from cabaz.basket.standing_list import merged, standing_list
 from cabaz.grocery.lists import ShoppingList
+from cabaz.grocery.period import LONGEST_DAYS, Plan
 from cabaz.grocery.shop import Shop
 from cabaz.grocery.slots import read_preference
+from cabaz.grocery.values import BadInput, reason
 from cabaz.household.memory import Memory
 from cabaz.runtime import Budget, Clock, Failure, Runtime, Spend
 from cabaz.runtime.agents import Model, Price
+
+USUAL_SHOP = Plan()
 
 
 @dataclass(frozen=True)
@@ -36,17 +42,41 @@ def make_request(
     budget: Decimal | None = None,
     merge: int | None = None,
     dry_run: bool = False,
+    plan: Plan = USUAL_SHOP,
 ) -> Request:
-    """Fills in the household's settings, and refuses a slot preference that makes no sense."""
+    """Return a run's request, with the standing list and the household's settings filled in."""
     slot = slot or home.settings.slot
     read_preference(slot)
+    lists = (standing_list(home), _list_in_file(home.settings), shopping_list)
+    wanted = merged(*filter(None, lists))
+    if plan.top_up and not wanted.open_lines:
+        raise BadInput("period.top_up_needs_list")
+    if plan.away and plan.days_away is None:
+        raise BadInput("period.away_how_long")
+    if not all(days is None or 0 < days <= LONGEST_DAYS for days in (plan.days, plan.days_away)):
+        raise BadInput("period.out_of_range", weeks=LONGEST_DAYS // 7)
     return Request(
-        shopping_list=shopping_list,
+        shopping_list=wanted if wanted.lines or wanted.skipped else None,
         slot=slot,
         budget=budget or home.settings.budget,
         merge=merge or home.settings.merge,
         dry_run=dry_run,
+        top_up=plan.top_up,
+        days=plan.days,
+        days_away=plan.days_away or 0,
     )
+
+
+def _list_in_file(settings: Settings) -> ShoppingList | None:
+    """A file that cannot be read is named in the review, and does not stop the run."""
+    if not settings.list_file:
+        return None
+    from cabaz.household.importing.lists import read_list
+
+    try:
+        return read_list(Path(settings.list_file).expanduser().absolute())
+    except BadInput as problem:
+        return ShoppingList(skipped=(reason("standing.bad_file"), problem.reason))
 
 
 @asynccontextmanager

@@ -54,6 +54,7 @@ class Settings:
     slot: _Text = ""
     budget: _Money | None = None
     merge: _Count = 3
+    list_file: _Text | None = None
     browser: _Text | None = None
     visible: bool = False
     shop_url: _Text | None = None

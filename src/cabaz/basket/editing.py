@@ -22,6 +22,7 @@ from cabaz.grocery.review.edits import (
     SetAmount,
     TakeBack,
     Why,
+    since_approval,
     standing,
     subject,
 )
@@ -127,10 +128,6 @@ def make_edits(basket: Basket, shown: Report, edits: Sequence[Change]) -> Report
         for edit, rule in zip(edits, rules, strict=True)
     ]
     after = _log(basket, shown, edits)
-    if not after.editable:  # An approval ended just before them, and did not include them.
-        undone = tuple(_taking_back(basket, edit, edit.by) for edit in edits)
-        basket.runtime.update(shopping, shown.run_id, by=edits[0].by, edits=undone)
-        after.require_editable()
     basket.memory.learn(filter(None, rules))
     return after
 
@@ -162,6 +159,12 @@ def take_back(basket: Basket, run_id: str | None, edit_id: str | None = None, *,
         basket.memory.unlearn(rule)
         basket.memory.learn(filter(None, [edit.replaced_rule]))
     return after
+
+
+def take_back_since_approval(basket: Basket, shown: Report, *, by: str) -> Report:
+    """Undo every edit that reopened an approved review."""
+    later = standing(since_approval(shown.edits))
+    return _log(basket, shown, [_taking_back(basket, e, by) for e in later]) if later else shown
 
 
 def learn_rules(basket: Basket, rules: Sequence[Rule]) -> None:
@@ -206,11 +209,11 @@ async def check_prices(basket: Basket, run_id: str | None, *, by: str) -> Report
         return shown
     with suppress(Declined):
         async with basket.lock_cart("run.doing_search") as deps:
-            await _check_prices(basket, shown.run_id, deps, by)
+            await check_prices_under_lock(basket, shown.run_id, deps, by)
     return report(basket, shown.run_id)
 
 
-async def _check_prices(basket: Basket, run_id: str, deps: Deps, by: str) -> None:
+async def check_prices_under_lock(basket: Basket, run_id: str, deps: Deps, by: str) -> None:
     asked: set[str] = set()
     # More may be added while the shop answers, and the browser is open already.
     while products := [p for p in unpriced(report(basket, run_id)) if p.pid not in asked]:
@@ -237,7 +240,8 @@ def _new_id() -> str:
 
 
 def _log(basket: Basket, shown: Report, edits: Sequence[Edit]) -> Report:
-    shown.require_editable()
+    if not shown.can_add:
+        shown.require_editable()
     if len(shown.edits) >= MOST_EDITS:
         raise Declined("edit.too_many", most=MOST_EDITS)
     basket.runtime.update(shopping, shown.run_id, by=edits[0].by, edits=tuple(edits))

@@ -5,7 +5,7 @@ from datetime import timedelta
 from decimal import Decimal
 
 from cabaz.agents import follow_ups, tools
-from cabaz.agents.coordinator import shopping
+from cabaz.agents.coordinator import reconcile, shopping
 from cabaz.agents.state import Request
 from cabaz.basket.basket import Basket
 from cabaz.basket.lookup import (
@@ -15,10 +15,11 @@ from cabaz.basket.lookup import (
     open_follow_up,
     review_of,
 )
+from cabaz.basket.standing_list import with_newer_lines
 from cabaz.basket.status import EDITABLE, RESUMABLE, WITHDRAWN, Status
 from cabaz.grocery.products import Product
 from cabaz.grocery.review.applying import reviewed
-from cabaz.grocery.review.edits import Edit
+from cabaz.grocery.review.edits import Edit, is_reopened
 from cabaz.grocery.review.pack import Pack
 from cabaz.grocery.shop import Cart, CartChange, Written
 from cabaz.grocery.values import Declined
@@ -37,7 +38,7 @@ class Report:
     run: Run
     """The run at work, with its tasks, questions and error: the approval or undo if one is."""
     drafted: Pack | None
-    """Before any edit."""
+    """Before any edit. It is there as soon as the run has drafted, before the cart is written."""
     pack: Pack | None
     """With every edit applied."""
     version: int
@@ -45,6 +46,9 @@ class Report:
     """The whole log. Those after version v are `edits[v - 1:]`."""
     editable: bool
     """Not yet approved or closed."""
+    can_add: bool
+    """Approved less than a day ago. An edit reopens the review, to be approved by itself."""
+    reopened: bool
     stale: bool
     cart: Held | None
     """As last read back. None when it could not be read."""
@@ -67,6 +71,8 @@ def own_status(basket: Basket, run_id: str) -> Status:
         return Status.SUPERSEDED  # It is recorded so once the newer run has a review of its own.
     if status == Status.APPROVED and _undo_has_written(basket, run_id):
         return Status.PARTLY_UNDONE
+    if status == Status.APPROVED and is_reopened(review_of(basket, run_id).edits):
+        return Status.IN_REVIEW if run_id == latest_run_id(basket) else status
     return status
 
 
@@ -83,21 +89,33 @@ def report(basket: Basket, run_id: str | None = None) -> Report:
         status = Status.PARTLY_UNDONE if follow_ups.left_something(drafted) else Status.UNDONE
     else:  # It was cut off just before its result was taken in.
         status = Status.INTERRUPTED
+    request, run = basket.runtime.input(shopping, run_id), basket.runtime.get(run_id)
+    if drafted is None and own in RESUMABLE and _has_draft(run):
+        drafted = basket.runtime.result(run_id, reconcile)
+    if drafted and own == Status.IN_REVIEW:
+        drafted = with_newer_lines(basket, drafted, request.shopping_list)
     pack = drafted and reviewed(drafted, () if status in WITHDRAWN else review.edits)
+    stale = bool(pack and abs(basket.clock.now() - pack.checked_at) > FRESH_FOR)
     return Report(
         run_id=run_id,
         status=status,
-        request=basket.runtime.input(shopping, run_id),
-        run=follow_up or basket.runtime.get(run_id),
+        request=request,
+        run=follow_up or run,
         drafted=drafted,
         pack=pack,
         version=review.version,
         edits=review.edits,
         editable=own in EDITABLE,
-        stale=bool(pack and abs(basket.clock.now() - pack.checked_at) > FRESH_FOR),
+        can_add=status == Status.APPROVED and not stale and run_id == latest_run_id(basket),
+        reopened=(own, run.status) == (Status.IN_REVIEW, Status.APPROVED),
+        stale=stale,
         cart=_cart(basket, run_id, drafted),
         cart_url=basket.shop.cart_url,
     )
+
+
+def _has_draft(run: Run) -> bool:
+    return any((task.name, task.state) == (reconcile.name, "success") for task in run.tasks)
 
 
 def _undo_has_written(basket: Basket, run_id: str) -> bool:

@@ -5,6 +5,7 @@ import secrets
 from cabaz.agents.coordinator import shopping
 from cabaz.agents.state import Deps, Request
 from cabaz.basket.basket import Basket
+from cabaz.basket.editing import check_prices_under_lock
 from cabaz.basket.lookup import (
     find_run,
     find_run_id,
@@ -21,7 +22,7 @@ from cabaz.basket.status import RESUMABLE, Status
 from cabaz.basket.verdicts import Watcher, close_follow_up, drive_follow_up, supersede_earlier
 from cabaz.grocery.ownership import Approved
 from cabaz.grocery.review.decisions import decisions_in
-from cabaz.grocery.review.edits import SetAmount, standing
+from cabaz.grocery.review.edits import Change, standing
 from cabaz.grocery.values import LISBON
 
 SIGN_IN_CODES = (
@@ -43,12 +44,11 @@ async def prepare(basket: Basket, request: Request, watch: Watcher | None = None
 def record_run(basket: Basket, request: Request) -> str:
     """Make a new run the latest one, without driving it. Hold the household's lock."""
     recover_ownership(basket)
-    early_edits: list[SetAmount] = []
+    early_edits: list[Change] = []
     if previous := latest_run_id(basket):
         with skipping_damage(basket):
             if own_status(basket, previous) in RESUMABLE:
-                made = standing(review_of(basket, previous).edits)
-                early_edits = [edit for edit in made if isinstance(edit, SetAmount)]
+                early_edits = standing(review_of(basket, previous).edits)
             close_follow_up(basket, previous)
             _carry_over(basket, previous)
             if own_status(basket, previous) == Status.IN_REVIEW:
@@ -70,7 +70,7 @@ def _carry_over(basket: Basket, run_id: str) -> None:
     memory, review, status = basket.memory, review_of(basket, run_id), own_status(basket, run_id)
     pack, earlier = review.pack, memory.decisions()
     if status == Status.APPROVED:
-        memory.record(Approved())
+        memory.record(Approved())  # An approval in format 1 did not record it.
     elif status == Status.IN_REVIEW and pack and pack.last_order == memory.cycle().last_order:
         memory.replace_decisions(decisions_in(pack, review.edits, earlier, approved=False))
 
@@ -93,6 +93,8 @@ async def _drive(basket: Basket, run_id: str, deps: Deps, watch: Watcher | None)
         run = await basket.runtime.resume(run_id, deps=deps, on_event=watch)
         if run.status == Status.IN_REVIEW:
             supersede_earlier(basket, run_id)
+            if edits := review_of(basket, run_id).edits:  # made while the cart was being written
+                await check_prices_under_lock(basket, run_id, deps, edits[-1].by)
     return report(basket, run_id)
 
 

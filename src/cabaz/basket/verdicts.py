@@ -7,7 +7,9 @@ from cabaz.agents.coordinator import shopping
 from cabaz.agents.follow_ups import Verdict, Withdrawal
 from cabaz.agents.history import BOUGHT
 from cabaz.agents.state import Deps, Review
+from cabaz.basket import standing_list
 from cabaz.basket.basket import Basket
+from cabaz.basket.editing import take_back_since_approval
 from cabaz.basket.lookup import (
     MOST_CANCELLED,
     find_run_id,
@@ -21,6 +23,8 @@ from cabaz.basket.lookup import (
 from cabaz.basket.recovery import recover_ownership
 from cabaz.basket.report import Report, own_status, report
 from cabaz.basket.status import RESUMABLE, Status
+from cabaz.basket.view import list_results
+from cabaz.grocery.ownership import Approved
 from cabaz.grocery.review.applying import reviewed
 from cabaz.grocery.review.comparing import promised
 from cabaz.grocery.review.decisions import decisions_in
@@ -78,10 +82,14 @@ async def reject(
     _require_in_review(basket, run_id)
     async with basket.lock_cart("run.doing_undo") as deps:
         _require_in_review(basket, run_id)
+        if (shown := report(basket, run_id)).reopened:
+            shown = take_back_since_approval(basket, shown, by=by)
+            if shown.status == Status.IN_REVIEW:  # Part of it was written, and must come out.
+                review = review_of(basket, run_id)
+                return await _check(basket, run_id, review, by, deps, watch, write=True)
+            return shown
         approvals = (r for r in follow_ups_of(basket, run_id) if r.graph != follow_ups.undo.name)
-        dry = report(basket, run_id).request.dry_run and not any(
-            r.input["write"] for r in approvals
-        )
+        dry = shown.request.dry_run and not any(r.input["write"] for r in approvals)
         withdrawal = Withdrawal(
             pack=_pack(basket, run_id),
             by=by,
@@ -215,15 +223,20 @@ def _take_in(basket: Basket, run: Run) -> None:
     """Make a follow-up's result part of the review. Each step is safe to repeat, but the last."""
     run_id = run.id.partition(".")[0]
     take_in = _take_in_undo if run.graph == follow_ups.undo.name else _take_in_check
-    by, pack = take_in(basket, run_id, run)
+    pack, approved_version = take_in(basket, run_id, run)
+    by = run.input["by"]
     if basket.runtime.get(run_id).status != Status.CANCELLED:
-        rechecked = Rechecked(id=run.id, by=by, at=basket.clock.now())
+        rechecked = Rechecked(
+            id=run.id, by=by, at=basket.clock.now(), approved_version=approved_version
+        )
         basket.runtime.update(shopping, run_id, by=by, pack=pack, edits=(rechecked,))
 
 
-def _take_in_undo(basket: Basket, run_id: str, run: Run) -> tuple[str, Pack]:
+def _take_in_undo(basket: Basket, run_id: str, run: Run) -> tuple[Pack, int]:
     given: Withdrawal = basket.runtime.input(follow_ups.undo, run.id)
     pack, memory = basket.runtime.result(run.id, follow_ups.confirm_undone), basket.memory
+    if given.scope == "all":
+        standing_list.note_undone(basket)
     if given.scope != "nothing":
         approved = given.scope == "draft" and any(c.approved for c in memory.claims().values())
         memory.replace_decisions(
@@ -236,26 +249,31 @@ def _take_in_undo(basket: Basket, run_id: str, run: Run) -> tuple[str, Pack]:
     if basket.runtime.get(run_id).status != Status.CANCELLED:
         ends_as = Status.PARTLY_UNDONE if follow_ups.left_something(pack) else Status(given.ends_as)
         _move(basket, run_id, ends_as, by=given.by)
-    return given.by, pack
+    return pack, 0
 
 
-def _take_in_check(basket: Basket, run_id: str, run: Run) -> tuple[str, Pack]:
+def _take_in_check(basket: Basket, run_id: str, run: Run) -> tuple[Pack, int]:
+    """Return the pack as checked, and the version that is now approved, or zero."""
     verdict: Verdict = basket.runtime.input(follow_ups.approval, run.id)
     checked, memory = basket.runtime.result(run.id, follow_ups.hand_over), basket.memory
-    if verdict.write and not checked.brought_back and _approve(basket, run_id, verdict):
-        pack, today = checked.pack, checked.pack.checked_at.astimezone(LISBON).date()
-        memory.learn(approved_rules(pack, reviewed(pack, verdict.edits), today))
-        memory.replace_decisions(
-            decisions_in(pack, verdict.edits, memory.decisions(), approved=True)
-        )
-    return verdict.by, checked.pack
+    if not verdict.write or checked.brought_back or not _approve(basket, run_id, verdict):
+        return checked.pack, 0
+    used = basket.runtime.input(shopping, run_id).shopping_list
+    pack = standing_list.with_newer_lines(basket, checked.pack, used)
+    approved = reviewed(pack, verdict.edits)
+    memory.record(Approved())
+    memory.learn(approved_rules(pack, approved, pack.checked_at.astimezone(LISBON).date()))
+    memory.replace_decisions(decisions_in(pack, verdict.edits, memory.decisions(), approved=True))
+    met = [result.entry.item for result in list_results(approved) if result.in_cart]
+    standing_list.note_approved(basket, met, used)
+    return pack, verdict.version
 
 
 def _approve(basket: Basket, run_id: str, verdict: Verdict) -> bool:
     """False when an edit, from any process, came after the version that was approved."""
     state_version = basket.runtime.state_version(run_id)
     if review_of(basket, run_id).version != verdict.version:
-        return own_status(basket, run_id) == Status.APPROVED
+        return False
     try:
         _move(basket, run_id, Status.APPROVED, by=verdict.by, expect=state_version)
     except Failure as failure:

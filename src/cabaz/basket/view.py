@@ -10,7 +10,7 @@ from cabaz.basket.report import Report
 from cabaz.grocery.lists import ListLine, names
 from cabaz.grocery.review.applying import overruled
 from cabaz.grocery.review.edits import Edit, Priced
-from cabaz.grocery.review.pack import Choice, Line, ListEntry, Option, Pack
+from cabaz.grocery.review.pack import ZERO, Choice, Line, ListEntry, Option, Pack, cost
 from cabaz.grocery.text import fold
 from cabaz.grocery.values import Reason, reason
 
@@ -102,6 +102,12 @@ class View:
     written: list[Line]
     """The draft apart from its substitutes, which are written only on approval."""
     log: list[LoggedEdit]
+    since_approval: list[Line]
+    """In a reopened review, the lines that approving again would change."""
+    below_minimum: Decimal
+    """How far the cart is from the shop's minimum order. Zero if it is not."""
+    budget_shortfall: Decimal
+    """How far over the budget the draft would still be with every saving taken."""
     hand_off: HandOff
 
     @property
@@ -116,7 +122,7 @@ class View:
 def view_of(shown: Report) -> View:
     """Sort a report's pack for showing. A line stays in its section while it is edited."""
     pack = shown.require_pack()
-    listed = [_list_result(entry, pack) for entry in pack.entries]
+    listed = list_results(pack)
     shortages = pack.choices_of("substitute")
     placed = {result.line.pid for result in listed if result.line}
     placed |= {choice.subject for choice in shortages}
@@ -131,10 +137,11 @@ def view_of(shown: Report) -> View:
     asked = [
         c for c in pack.choices if c.kind not in ("substitute", "budget") and _is_live(c, pack)
     ]
+    savings = [choice for choice in pack.choices_of("budget") if _is_live(choice, pack)]
     return View(
         totals=totals_of(pack),
         decisions=sorted(asked, key=lambda choice: -choice.stake),
-        savings=[choice for choice in pack.choices_of("budget") if _is_live(choice, pack)],
+        savings=savings,
         shortages=shortages,
         listed=listed,
         aisles={name: aisles[name] for name in sorted(aisles, key=lambda n: (not n, fold(n)))},
@@ -144,6 +151,9 @@ def view_of(shown: Report) -> View:
         extras=rest("extra"),
         written=[line for line in pack.wanted if line.source != "substitute"],
         log=_log(shown),
+        since_approval=pack.unconfirmed if shown.reopened else [],
+        below_minimum=max(ZERO, (pack.minimum_order or ZERO) - pack.total),
+        budget_shortfall=max(ZERO, pack.over_budget - sum(map(_saving, savings), ZERO)),
         hand_off=_hand_off(pack, listed),
     )
 
@@ -158,11 +168,23 @@ def totals_of(pack: Pack) -> Totals:
     )
 
 
+def list_results(pack: Pack) -> list[ListResult]:
+    return [_list_result(entry, pack) for entry in pack.entries]
+
+
 def aisle_of(category: str) -> str:
     """Return the shop's own name for a category's aisle, so that it reads as it does there."""
     department, aisle, *_ = [*category.split("/"), ""]
     broad = fold(department).replace(" ", "-") in _BROAD_DEPARTMENTS
     return (aisle if broad and aisle else department).replace("-", " ").capitalize()
+
+
+def _saving(choice: Choice) -> Decimal:
+    """Return what a saving that has not been taken would save."""
+    if choice.pick != choice.subject:
+        return ZERO
+    itself, *cheaper = (cost(option.product, option.quantity) for option in choice.options)
+    return itself - min(cheaper, default=ZERO)
 
 
 def _is_live(choice: Choice, pack: Pack) -> bool:

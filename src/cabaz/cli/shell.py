@@ -37,7 +37,7 @@ async def _home() -> AsyncIterator["Home"]:
 
 def _give_sample_list(home: "Home") -> None:
     from cabaz.app.conversations import exchanges
-    from cabaz.basket.next_list import replace_list
+    from cabaz.basket.standing_list import replace_list
     from cabaz.demo.household import SHOPPING_LIST
     from cabaz.grocery.lists import parse_list
 

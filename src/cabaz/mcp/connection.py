@@ -14,8 +14,10 @@ from cabaz.app.home import Home, make_request
 from cabaz.basket import runs
 from cabaz.basket.control import question_in_words
 from cabaz.basket.report import Report, report
+from cabaz.basket.standing_list import change_list
 from cabaz.basket.status import Status
 from cabaz.grocery.lists import parse_list
+from cabaz.grocery.period import Plan
 from cabaz.grocery.products import Product
 from cabaz.grocery.values import Declined, Value
 from cabaz.messages import Voice
@@ -40,6 +42,19 @@ class Prepare(Value):
     slot: str = Field("", description="When they like deliveries: sábado de manhã")
     budget: Annotated[Decimal, Field(gt=0, lt=1_000_000)] | None = Field(None, description="Euros.")
     dry_run: bool = Field(False, description="Draft it without touching the cart.")
+    top_up: bool = Field(False, description="Draft only the list, and nothing from past orders.")
+
+
+class ChangeList(Value):
+    """Read the household's standing shopping list, after making any changes to it.
+
+    Every draft uses it, and a line leaves it once it is in an approved cart.
+    """
+
+    model_config = ConfigDict(extra="forbid")
+
+    add: tuple[str, ...] = Field((), description="Lines to put on it, in Portuguese: 2 leites")
+    remove: tuple[str, ...] = Field((), description="Items to take off it.")
 
 
 class Continue(Value):
@@ -88,6 +103,7 @@ class Connection:
             slot=given.slot,
             budget=given.budget,
             dry_run=given.dry_run,
+            plan=Plan(top_up=given.top_up),
         )
         self._job = asyncio.create_task(runs.prepare(self._home, request))
         return await self._wait(self._job)
@@ -100,6 +116,10 @@ class Connection:
                 return await self._standing(shown)
             self._job = asyncio.create_task(runs.resume(self._home, shown.run_id))
         return await self._wait(self._job)
+
+    async def change_list(self, given: ChangeList) -> Fields:
+        kept = change_list(self._home, add=given.add, remove=given.remove)
+        return {"lines": [line.text.strip() for line in kept.open_lines]}
 
     async def link(self, _: Link | None = None) -> Fields:
         async with self._one_at_a_time:

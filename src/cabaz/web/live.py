@@ -11,7 +11,6 @@ from starlette.routing import Route
 
 from cabaz.basket.control import needs_words, question_in_words
 from cabaz.basket.lookup import latest_run_id
-from cabaz.basket.next_list import next_list
 from cabaz.basket.report import Report, report
 from cabaz.basket.runs import SIGN_IN_CODES
 from cabaz.basket.status import GOING, RESUMABLE, WITHDRAWN, Status
@@ -20,6 +19,7 @@ from cabaz.grocery.review.edits import standing
 from cabaz.grocery.values import Reason
 from cabaz.web.parts import Parts
 from cabaz.web.site import Site, Visitor, page, render, site_of, visitor_of
+from cabaz.web.start import start_facts
 from cabaz.web.stream import event_stream
 
 
@@ -66,7 +66,7 @@ def draw(site: Site, scene: Scene, visitor: Visitor) -> Parts:
         standing={edit.id for edit in standing(shown.edits)} if shown else set(),
         shop=site.shop,
         settings=site.home.settings,
-        gathered=next_list(site.home) if scene.stage == "start" else None,
+        start=start_facts(site.home) if scene.stage == "start" else None,
         sign_in_codes=SIGN_IN_CODES,
         needs_words=needs_words,
         question_in_words=question_in_words,

@@ -1,41 +1,15 @@
-"""Starting, answering and stopping a run, and the verdicts on its review."""
+"""Answering, resuming and stopping a run, and the verdicts on its review."""
 
 from functools import partial
 
-from pydantic import Base64Bytes
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
-from cabaz.app.home import make_request
-from cabaz.app.settings import euros
 from cabaz.basket import control, runs, verdicts
-from cabaz.basket.next_list import mark_used, next_list
 from cabaz.basket.report import report
-from cabaz.basket.rules import add_rule
-from cabaz.grocery.lists import ShoppingList, parse_list
 from cabaz.grocery.values import Value
-from cabaz.household.importing.lists import list_in
-from cabaz.web.site import form_of, page, render, site_of, visitor_of
-
-
-class Upload(Value):
-    name: str
-    data: Base64Bytes
-
-
-class Start(Value):
-    list: str = ""
-    file: Upload | None = None
-    slot: str = ""
-    budget: str = ""
-    never: str = ""
-
-    def shopping_list(self) -> ShoppingList | None:
-        """What was pasted, and then the file."""
-        lists = [parse_list(self.list)] if self.list.strip() else []
-        lists += [list_in(self.file.data, self.file.name)] if self.file else []
-        return ShoppingList.joined(*lists) if lists else None
+from cabaz.web.site import form_of, render, site_of, visitor_of
 
 
 class About(Value):
@@ -49,35 +23,6 @@ class Answer(About):
 
 class Approval(About):
     version: int
-
-
-async def new_run(request: Request) -> Response:
-    home = site_of(request).home
-    return page(request, "new.html", settings=home.settings, gathered=next_list(home))
-
-
-async def count_list(request: Request) -> Response:
-    given = (await form_of(request, Start)).shopping_list()
-    lines = [line for line in given.lines if line.item] if given else []
-    open_lines = [line for line in lines if not line.ticked]
-    refused = sum(line.quantity == 0 for line in open_lines)
-    counts = {"open": len(open_lines) - refused, "ticked": len(lines) - len(open_lines)}
-    words = visitor_of(request).say("list.summary", refused=refused, **counts) if given else ""
-    return Response(words, media_type="text/plain")
-
-
-async def start(request: Request) -> Response:
-    site, form = site_of(request), await form_of(request, Start)
-    budget = euros(form.budget) if form.budget.strip() else None
-    wanted = make_request(site.home, form.shopping_list(), slot=form.slot, budget=budget)
-    if form.never.strip():
-        add_rule(site.home, "never", form.never)
-
-    async def prepare() -> None:
-        mark_used(site.home, (await runs.prepare(site.home, wanted)).run_id)
-
-    await site.work.begin("run.doing_run", prepare)
-    return site.done()
 
 
 async def resume(request: Request) -> Response:
@@ -138,10 +83,9 @@ _VERDICTS = {
     "undo": ("run.doing_undo", verdicts.undo),
 }
 routes = [
-    Route("/new", new_run),
     *(Route(f"/do/{name}", other_verdict, methods=["POST"]) for name in _VERDICTS),
     *(
         Route(f"/do/{action.__name__}", action, methods=["POST"])
-        for action in (count_list, start, resume, sign_in, answer, cancel, approve)
+        for action in (resume, sign_in, answer, cancel, approve)
     ),
 ]

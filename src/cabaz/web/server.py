@@ -19,7 +19,17 @@ from cabaz.app.home import Home
 from cabaz.grocery.values import BadInput, Declined, Reason, reason
 from cabaz.household.devices import DeviceStore
 from cabaz.runtime import Runtime
-from cabaz.web import assistant, editing, household, live, runs, share, spending
+from cabaz.web import (
+    assistant,
+    editing,
+    household,
+    live,
+    runs,
+    share,
+    spending,
+    standing_list,
+    start,
+)
 from cabaz.web.addresses import Addresses, lan_address, listen, listen_on_lasting_port, proxy_origin
 from cabaz.web.gate import Gate
 from cabaz.web.http_server import HttpServer
@@ -33,6 +43,8 @@ ROUTES = [
     *live.routes,
     *editing.routes,
     *runs.routes,
+    *start.routes,
+    *standing_list.routes,
     *household.routes,
     *share.routes,
     *spending.routes,

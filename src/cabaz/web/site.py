@@ -24,10 +24,10 @@ from cabaz.web.work import Work
 
 NAVIGATION = (
     ("/", "web.nav_review"),
+    ("/list", "standing.title"),
     ("/rules", "web.nav_rules"),
     ("/spending", "spending.title"),
     ("/share", "web.nav_share"),
-    ("/trace", "trace.title"),
 )
 
 Form = TypeVar("Form", bound=BaseModel)

@@ -6,6 +6,7 @@ from decimal import Decimal
 
 from cabaz.basket.rules import in_words
 from cabaz.grocery.language.marks import read_marks
+from cabaz.grocery.lists import ListLine
 from cabaz.grocery.products import Product
 from cabaz.grocery.review.edits import AddRule, Edit, Pick, Priced, SetAmount, TakeBack
 from cabaz.grocery.review.pack import ListEntry, Pack
@@ -49,7 +50,7 @@ class Wording(Voice):
     def search_words(self, product: Product) -> str:
         return " ".join(without_size(product.name).lower().split()[:4])
 
-    def as_written(self, entry: ListEntry) -> str:
+    def as_written(self, entry: ListEntry | ListLine) -> str:
         """Without its tick box or bullet."""
         return read_marks(entry.text).words or entry.text
 

@@ -8,7 +8,6 @@ from cabaz.agents.coordinator import shopping
 from cabaz.app.alerts import watches
 from cabaz.app.alerts.notify import notify
 from cabaz.app.home import Home, make_request
-from cabaz.basket.next_list import mark_used, next_list
 from cabaz.basket.runs import prepare
 from cabaz.basket.status import Status
 from cabaz.grocery.forecast import habits
@@ -65,10 +64,9 @@ async def prepare_if_due(home: Home) -> list[Notice]:
     if not is_shop_due(home):
         return []
     try:
-        shown = await prepare(home, make_request(home, next_list(home)))
+        shown = await prepare(home, make_request(home))
     except Declined:
         return []  # the shop is in use; the next check tries again
-    mark_used(home, shown.run_id)
     news = reason("watch.not_prepared", status=shown.status.message)
     if shown.pack and shown.status == Status.IN_REVIEW:
         news = reason("watch.prepared", lines=len(shown.pack.wanted), total=shown.pack.total)

@@ -1,4 +1,4 @@
-"""`cabaz list`: how a shopping list is read, before any run."""
+"""`cabaz list`: the household's standing list, and how a list in a file is read."""
 
 from typing import TYPE_CHECKING, Annotated
 
@@ -15,23 +15,50 @@ commands = typer.Typer()
 @commands.command("list", rich_help_panel=HOUSEHOLD)
 def show_list(
     file: Annotated[
-        str,
+        str | None,
         typer.Argument(
             help="Text, a chat, JSON, CSV, xlsx or a Takeout zip; - for standard input."
         ),
-    ],
+    ] = None,
     json: Json = False,
+    add: Annotated[
+        list[str] | None, typer.Option(metavar="TEXT", help='Put this on the list: "2 leites".')
+    ] = None,
+    remove: Annotated[
+        list[str] | None, typer.Option(metavar="ITEM", help="Take this off the list.")
+    ] = None,
+    clear: Annotated[bool, typer.Option("--clear", help="Empty the list.")] = False,
 ) -> None:
-    """Show how a shopping list is understood. Nothing is sent to the shop."""
-    from cabaz.household.importing.lists import read_list
+    """Show or change the household's list. With FILE, only show how that file is understood."""
+    from cabaz.grocery.values import BadInput
 
-    shopping = read_list(file)
+    if file is None:
+        shopping = _standing(add or [], remove or [], clear=clear)
+    elif add or remove or clear:
+        raise BadInput("standing.file_and_change")
+    else:
+        from cabaz.household.importing.lists import read_list
+
+        shopping = read_list(file)
     if json:
         skipped = [voice().say(part) for part in shopping.skipped]
         lines = shopping.as_written()
         print_json({"lines": lines, "lost_ticks": shopping.lost_ticks, "skipped": skipped})
+    elif file is None and not shopping.open_lines:
+        console().print(voice()("standing.empty"))
     else:
         _show(shopping)
+
+
+def _standing(add: list[str], remove: list[str], *, clear: bool) -> "ShoppingList":
+    from cabaz.app.home import Home
+    from cabaz.basket import standing_list
+    from cabaz.cli.opening import with_home
+
+    def change(home: Home) -> "ShoppingList":
+        return standing_list.change_list(home, add=add, remove=remove, clear=clear)
+
+    return with_home(change)
 
 
 def _show(shopping: "ShoppingList") -> None:

@@ -32,7 +32,7 @@ BY = "terminal"
 def run(
     list_file: Annotated[
         Path | None,
-        typer.Option("--list", metavar="FILE", help="Your list; - reads it from input."),
+        typer.Option("--list", metavar="FILE", help="A list for this run; - reads input."),
     ] = None,
     slot: Annotated[str | None, typer.Option(help='Such as "sábado de manhã".')] = None,
     budget: Annotated[str | None, typer.Option(metavar="EUR", help="With delivery.")] = None,
@@ -41,19 +41,28 @@ def run(
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Write nothing to the cart.")] = False,
     as_json: Json = False,
+    top_up: Annotated[bool, typer.Option("--top-up", help="Draft only the list.")] = False,
+    weeks: Annotated[int | None, typer.Option(min=1, help="Buy for this many weeks.")] = None,
+    away: Annotated[
+        int | None, typer.Option(min=1, metavar="WEEKS", help="You will be away this long.")
+    ] = None,
 ) -> None:
-    """Draft the cart, and stop for your approval."""
+    """Draft the cart from your past orders and your list, and stop for your approval."""
     from cabaz.app.home import make_request
     from cabaz.app.settings import euros
     from cabaz.basket import runs
     from cabaz.cli.interactive import run_interactively
+    from cabaz.grocery.period import Plan
     from cabaz.household.importing.lists import read_list
 
     wanted = read_list(list_file) if list_file else None
     limit = None if budget is None else euros(budget)
+    plan = Plan(top_up, weeks and 7 * weeks, bool(away), away and 7 * away)
 
     async def action(home: "Home", watch: "Watcher") -> "Report":
-        request = make_request(home, wanted, slot=slot, budget=limit, merge=merge, dry_run=dry_run)
+        request = make_request(
+            home, wanted, slot=slot, budget=limit, merge=merge, dry_run=dry_run, plan=plan
+        )
         return await runs.prepare(home, request, watch)
 
     run_interactively(action, as_json=as_json, page=True)

@@ -45,6 +45,8 @@ class Prediction(Value):
     """One when it was in the last order."""
     times_bought: int
     usual_price: Decimal | None
+    lasts: int | None = None
+    """The usual days between purchases of its need."""
 
 
 class Forecast(Value):
@@ -149,6 +151,7 @@ class _Household:
             orders_ago=len(self._ledger.orders) - last.order,
             times_bought=len(record.purchases),
             usual_price=median_low(prices) if prices else None,
+            lasts=stock.lasts,
         )
 
     def _assurance(self, stock: Stock) -> Reason | None:

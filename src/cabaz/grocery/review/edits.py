@@ -58,6 +58,8 @@ class Rechecked(_Signed):
     """The pack was compared with the shop, which may have changed any line."""
 
     kind: Literal["rechecked"] = "rechecked"
+    approved_version: int | None = None
+    """The version that this check approved, or zero. Format 1 did not say."""
 
 
 class Priced(_Signed):
@@ -75,6 +77,23 @@ def standing(edits: Sequence[Edit]) -> list[Change]:
     """Return the edits that nobody took back, oldest first."""
     taken_back = {edit.edit for edit in edits if isinstance(edit, TakeBack)}
     return [e for e in edits if isinstance(e, Change) and e.id not in taken_back]
+
+
+def since_approval(edits: Sequence[Edit]) -> Sequence[Edit]:
+    """Return what an approved review's log has gained since it was last approved."""
+    for position, edit in reversed(list(enumerate(edits))):
+        if isinstance(edit, Rechecked) and edit.approved_version != 0:
+            approved = edit.approved_version - 1 if edit.approved_version else position
+            return [*edits[approved:position], *edits[position + 1 :]]
+    return ()
+
+
+def is_reopened(edits: Sequence[Edit]) -> bool:
+    """True if an approved review has changed since, and so needs approving again."""
+    later = since_approval(edits)
+    own = {edit.id for edit in later}
+    undid_older = any(isinstance(e, TakeBack) and e.edit not in own for e in later)
+    return bool(standing(later)) or undid_older or any(isinstance(e, Rechecked) for e in later)
 
 
 def subject(edit: Change) -> str:

@@ -53,7 +53,7 @@ export function fieldsAround(element) {
   return Object.fromEntries(found.filter(([, value]) => value));
 }
 
-async function fieldsOf(form, submitter) {
+export async function fieldsOf(form, submitter) {
   const fields = {};
   for (const [name, value] of new FormData(form, submitter)) {
     if (typeof value === "string") fields[name] = name in fields ? `${fields[name]},${value}` : value;
@@ -112,12 +112,6 @@ document.addEventListener("submit", async (event) => {
   if (form.hasAttribute("aria-busy")) return;
   act(form, form.dataset.do, { ...fieldsAround(form), ...(await fieldsOf(form, event.submitter)) });
 });
-
-const countList = debounced(async () => {
-  const reply = await post("count_list", await fieldsOf(document.getElementById("start")));
-  document.getElementById("list-count")?.replaceChildren(reply.text);
-}, 250);
-document.addEventListener("input", ({ target }) => target.matches("#start [name=list], #start [name=file]") && countList());
 
 document.querySelector("#naming form").addEventListener("submit", (event) => {
   event.preventDefault();

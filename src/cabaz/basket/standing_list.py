@@ -1,0 +1,161 @@
+"""The household's one shopping list, which every surface shares and every run uses."""
+
+from collections.abc import Callable, Collection, Iterable
+from datetime import timedelta
+
+from cabaz.basket.basket import Basket
+from cabaz.basket.lookup import find_run
+from cabaz.basket.status import Status
+from cabaz.grocery.lists import ListLine, ShoppingList, names, parse_list
+from cabaz.grocery.review.pack import ListEntry, Pack
+from cabaz.grocery.text import fold
+from cabaz.grocery.values import BadInput, Declined, Value, reason
+from cabaz.household.shelves import Shelf
+
+MOST_LINES = 500
+_KEPT_AFTER_USE = timedelta(days=3)
+
+
+class _Stored(Value):
+    shopping_list: ShoppingList = ShoppingList()
+    approved: tuple[ListLine, ...] = ()
+    """The lines that left it for the cart, which an undo puts back."""
+    approved_after: str | None = None
+    """The newest order at that time. Once there is a newer one, they were bought."""
+    used_by: str | None = None
+    """In format 1, a run that had used the whole list up."""
+
+
+def standing_list(basket: Basket) -> ShoppingList:
+    return _stored(basket).shopping_list
+
+
+def key_of(line: ListLine) -> str:
+    """Return what tells one line of the list from another."""
+    return fold(line.item or line.text)
+
+
+def change_list(
+    basket: Basket, *, add: Iterable[str] = (), remove: Iterable[str] = (), clear: bool = False
+) -> ShoppingList:
+    """Make all of these changes, in the words that a person typed, or none. Returns the list."""
+    with basket.memory.transaction():
+        if clear:
+            replace_list(basket, None)
+        for words in remove:
+            _remove(basket, words)
+        for text in add:
+            if not (lines := parse_list(text).open_lines):
+                raise BadInput("standing.names_nothing")
+            add_lines(basket, lines)
+    return standing_list(basket)
+
+
+def add_lines(basket: Basket, lines: Iterable[ListLine]) -> None:
+    """Add lines. Each takes the place of an earlier one for the same item."""
+    new = ShoppingList(lines=tuple(lines))
+    _change(basket, lambda kept: kept.but(shopping_list=merged(kept.shopping_list, new)))
+
+
+def _remove(basket: Basket, words: str) -> None:
+    wanted = {fold(words), *map(key_of, parse_list(words).open_lines)}
+    found = [line for line in standing_list(basket).open_lines if key_of(line) in wanted]
+    if not found:
+        raise BadInput("standing.not_on_list", words=words)
+    _change(basket, lambda kept: kept.but(shopping_list=_without(kept.shopping_list, found)))
+
+
+def replace_list(basket: Basket, shopping_list: ShoppingList | None) -> None:
+    _change(basket, lambda kept: kept.but(shopping_list=shopping_list or ShoppingList()))
+
+
+def merged(*lists: ShoppingList) -> ShoppingList:
+    """Join lists. Where two ask for the same item, the later one's lines stand."""
+    joined = ShoppingList()
+    for later in lists:
+        items = set(map(key_of, later.open_lines))
+        replaced = [line for line in joined.open_lines if key_of(line) in items]
+        joined = ShoppingList.joined(_without(joined, replaced) if replaced else joined, later)
+    return joined
+
+
+def with_newer_lines(basket: Basket, pack: Pack, used: ShoppingList | None) -> Pack:
+    """Return the pack with an entry for each line that came onto the list after its run began."""
+    known = {fold(entry.item) for entry in pack.entries}
+    entries = []
+    for line in standing_list(basket).open_lines:
+        if line.quantity != 0 and key_of(line) not in known and not (used and line in used.lines):
+            met = (x.pid for x in pack.wanted if not line.quantity and names(line, x.product))
+            pid, why = next(met, None), reason("standing.added_since")
+            outcome = "matched" if pid else "not_found"
+            text, item = line.text.strip(), line.item
+            entries.append(ListEntry(text=text, item=item, outcome=outcome, reason=why, pid=pid))
+    return pack.but(entries=(*pack.entries, *entries))
+
+
+def note_approved(basket: Basket, met: Collection[str], used: ShoppingList | None) -> None:
+    """Take off the list the items that an approved cart has met, and what its run kept out.
+
+    A line that was rewritten after the run read it stays.
+    """
+    last_order, read = basket.memory.cycle().last_order, used.lines if used else ()
+    items_read, items_met = set(map(key_of, read)), set(map(fold, met))
+
+    def leaves(line: ListLine) -> bool:
+        if line not in read:
+            return key_of(line) in items_met - items_read
+        return key_of(line) in items_met or line.quantity == 0
+
+    def change(kept: _Stored) -> _Stored:
+        gone = list(filter(leaves, kept.shopping_list.open_lines))
+        earlier = kept.approved if kept.approved_after == last_order else ()
+        return _Stored(
+            shopping_list=_without(kept.shopping_list, gone),
+            approved=(*earlier, *gone),
+            approved_after=last_order,
+        )
+
+    _change(basket, change)
+
+
+def note_undone(basket: Basket) -> None:
+    """Put back the lines that left the list for a cart that has now been undone."""
+
+    def change(kept: _Stored) -> _Stored:
+        same_cart = kept.approved_after == basket.memory.cycle().last_order
+        back = ShoppingList(lines=kept.approved if same_cart else ())
+        return _Stored(shopping_list=merged(back, kept.shopping_list))
+
+    _change(basket, change)
+
+
+def _without(shopping_list: ShoppingList, lines: Collection[ListLine]) -> ShoppingList:
+    rest = shopping_list.but(lines=tuple(x for x in shopping_list.lines if x not in lines))
+    return rest if rest.open_lines else ShoppingList()
+
+
+def _change(basket: Basket, change: Callable[[_Stored], _Stored]) -> None:
+    with basket.memory.transaction():  # Two people may be at it.
+        before = _stored(basket)
+        after = change(before)
+        count = len(after.shopping_list.open_lines)
+        if count > max(MOST_LINES, len(before.shopping_list.open_lines)):
+            raise Declined("standing.too_long", most=MOST_LINES)
+        # Each thing stands by itself, since the others of its written line may leave the list.
+        lines = tuple(line.but(part=0, whole=None) for line in after.shopping_list.lines)
+        _shelf(basket).put({"next": after.but(shopping_list=after.shopping_list.but(lines=lines))})
+
+
+def _stored(basket: Basket) -> _Stored:
+    kept = _shelf(basket).get("next") or _Stored()
+    if not kept.used_by:
+        return kept
+    run = find_run(basket, kept.used_by)
+    if run and run.status not in (Status.APPROVED, Status.BOUGHT):
+        is_recent = basket.clock.now() - run.created_at <= _KEPT_AFTER_USE
+        return kept.but(used_by=None) if is_recent else _Stored()
+    return _Stored()
+
+
+def _shelf(basket: Basket) -> Shelf[_Stored]:
+    return basket.memory.shelf("list", _Stored)
