@@ -1,6 +1,7 @@
 """The commands, typed in turn as a new user would, on the demo's practice shop and browser."""
 
 import json
+import os
 import stat
 
 import pytest
@@ -93,7 +94,8 @@ def test_settings_and_rules_belong_to_one_household_until_it_is_forgotten(cabaz,
         "budget": 149.9
     }
     files = [home / "settings.toml", *(home / "households" / "praia").iterdir()]
-    assert not [path for path in files if stat.S_IMODE(path.stat().st_mode) & 0o077]
+    if os.name == "posix":
+        assert not [path for path in files if stat.S_IMODE(path.stat().st_mode) & 0o077]
 
     cabaz("--household", "praia", "forget", input="\n")
     assert "lactose-free" in cabaz("--household", "praia", "rules").stdout

@@ -50,7 +50,7 @@ def each_line_was_written_once(store):
     return store.cart == wanted and sorted(store.writes) == sorted(wanted.items())
 
 
-@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM], ids=["killed", "stopped"])
+@pytest.mark.parametrize("number", [9, signal.SIGTERM], ids=["killed", "stopped"])
 def test_the_other_worker_signs_in_and_finishes(cabaz, store, start_worker, tmp_path, number):
     workers = [start_worker(CABAZ_HOME=str(tmp_path / name)) for name in "ab"]
     struck = signal_the_writer(store, workers, number)

@@ -78,6 +78,7 @@ async def test_an_open_intent_is_settled_even_if_the_call_is_never_made_again(ru
     assert [e.output for e in runtime.trace(tool="add") if e.kind == "call"] == ["a"]
 
 
+KILLED = 15 if sys.platform == "win32" else -9
 PROGRAM = """
 import asyncio, sys
 from pathlib import Path
@@ -110,7 +111,7 @@ def test_a_program_that_is_really_killed_has_each_effect_once(target, tmp_path, 
     (tmp_path / "ledger").touch()
     for point in POINTS:
         command = [sys.executable, "-c", PROGRAM, str(target), point]
-        assert subprocess.run(command, cwd=tmp_path).returncode == -9
+        assert subprocess.run(command, cwd=tmp_path).returncode == KILLED
         assert runtime.get("r").status == "interrupted"
     for _ in range(3):
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)

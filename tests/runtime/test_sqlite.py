@@ -1,5 +1,6 @@
 """What is particular to a database that is a file."""
 
+import os
 import sqlite3
 from contextlib import closing
 
@@ -25,7 +26,8 @@ def test_a_migration_backs_up_first_and_a_newer_format_is_left_untouched(file):
     (backup,) = file.parent.glob("*.backup")
     with closing(sqlite3.connect(backup)) as old:
         assert old.execute("SELECT * FROM t").fetchall() == [("kept",)]
-    assert {path.stat().st_mode & 0o777 for path in (file, backup)} == {0o600}
+    if os.name == "posix":
+        assert {path.stat().st_mode & 0o777 for path in (file, backup)} == {0o600}
     before = file.read_bytes()
     with pytest.raises(Critical, match="Upgrade"):
         Database(file, "s", V1)

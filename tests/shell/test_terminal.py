@@ -6,6 +6,7 @@ import time
 
 import pexpect
 import pyte
+import pytest
 
 from cabaz.app.settings import load_settings
 from cabaz.demo.catalogue import pid_of
@@ -18,6 +19,8 @@ TRICK = "\x1b]0;retitled\x07\x1b[2J[bold]"
 
 class Terminal:
     def __init__(self, *args):
+        if os.name != "posix":
+            pytest.skip("pexpect has no pseudo-terminal on Windows")
         self.screen = pyte.Screen(80, 400)
         self.stream, self.raw = pyte.Stream(self.screen), ""
         self.child = pexpect.spawn(

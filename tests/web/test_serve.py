@@ -17,6 +17,7 @@ from cabaz.web import server
 from cabaz.web.addresses import lan_address
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such signals")
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_serve_prints_its_link_and_stops_quietly_with_a_page_open(stop):
     command = [sys.executable, "-m", "cabaz", "serve"]

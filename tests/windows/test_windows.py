@@ -132,3 +132,7 @@ def test_a_keyring_that_fails_is_like_none(monkeypatch, error):
 def test_a_damaged_keyring_entry_is_like_none(monkeypatch):
     monkeypatch.setattr(keyring, "get_password", lambda *_: "typed by hand")
     assert find_credentials(load_settings()) is None
+
+
+def test_output_to_a_pipe_is_utf_8(cabaz):
+    assert "pão ✓.txt" in cabaz("list", "pão ✓.txt", expect=2).stderr

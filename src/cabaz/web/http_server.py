@@ -10,6 +10,13 @@ import uvicorn
 from starlette.types import ASGIApp
 
 
+def _is_not_about_a_reset(record: logging.LogRecord) -> bool:
+    """Windows' event loop logs a traceback for each reset, which can fill a pipe and block it."""
+    error = record.exc_info[1] if record.exc_info else None
+    in_the_loop = ("accept_coro", "_call_connection_lost")
+    return not (isinstance(error, OSError) and any(name in str(record.msg) for name in in_the_loop))
+
+
 class HttpServer(uvicorn.Server):
     """Installs no signal handler, logs nothing, and outlives a connection that fails early.
 
@@ -20,6 +27,7 @@ class HttpServer(uvicorn.Server):
 
     def __init__(self, app: ASGIApp) -> None:
         logging.getLogger("uvicorn").addHandler(logging.NullHandler())
+        logging.getLogger("asyncio").addFilter(_is_not_about_a_reset)
         config = uvicorn.Config(
             app,
             log_config=None,
