@@ -27,28 +27,29 @@ class Seat:
         for line in lines:
             self.controller.enter(line, self.state.question)
 
-    async def until(self, condition):
-        async with asyncio.timeout(30):
+    async def until(self, condition, timeout=30):
+        async with asyncio.timeout(timeout):
             while not condition():
                 await self.state.changed()
 
-    async def settled(self):
+    async def settled(self, timeout=30):
         """Wait until the shell needs the person, and return what it wrote meanwhile."""
         await self.until(
             lambda: (
                 self.state.question
                 or (self.state.phase is Phase.IDLE and not self.controller.queued)
-            )
+            ),
+            timeout,
         )
         await asyncio.sleep(0)  # the controller wakes on the same transition
         return self.read()
 
-    async def say(self, *lines):
+    async def say(self, *lines, timeout=30):
         for line in lines[:-1]:
             self.type(line)
             await self.settled()
         self.type(lines[-1])
-        return await self.settled()
+        return await self.settled(timeout)
 
     def read(self):
         text = " ".join("".join(self._written).split())

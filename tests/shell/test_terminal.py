@@ -69,7 +69,7 @@ def test_a_whole_demo_shop_at_the_terminal(home):
         shell.type("y\rjunta 2 leites\r", until="↳ junta 2 leites")
         shell.type("não, er", until="8 → 10")
         shell.type("am 3\r", until="8 → 11")
-        shell.type("/approve\r", until="before delivery? [y/N]")
+        shell.type("/approve\r", until="delivery? [y/N]")
         shell.type("\x1b", until="Cancelled.")
         shell.type("\x1b[A\r", until="Cancelled. › /approve Approve")
         shell.type("yes\r", until="The cart is yours")

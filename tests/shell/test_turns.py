@@ -3,7 +3,6 @@ from decimal import Decimal
 import pytest
 
 from cabaz.basket.next_list import next_list
-from cabaz.basket.text_edits import read_wishes
 from cabaz.demo.catalogue import pid_of
 from cabaz.messages.voice import catalog
 from cabaz.shell.harness import COMMANDS
@@ -47,21 +46,6 @@ async def test_wishes_change_the_draft_and_only_approval_changes_the_cart(seat, 
 async def test_several_things_in_english(seat):
     assert "Already in the draft: 4 × ATUM" in await seat.say("add 2 milks, tuna and 1 coffee")
     assert [drafted(seat, key) for key in ("milk", "tuna", "coffee")] == [8, 4, 3]
-
-
-@pytest.mark.parametrize(
-    ("words", "things"),
-    [
-        ("o leite de coco e os ovos", [("leite de coco", None), ("ovos", None)]),
-        ("uma pizza de queijo e fiambre", [("pizza de queijo e fiambre", 1)]),
-        ("2 kg de batatas e arroz", [("batatas", 2), ("arroz", None)]),
-        ("leite, o do costume", [("leite", None)]),
-        ("a dozen eggs and three cans of tuna", [("ovos", 12), ("atum", 3)]),
-        ("2 more milks", [("leite", 2)]),
-    ],
-)
-def test_words_are_split_only_between_things(words, things):
-    assert [(w.line.item, w.line.quantity) for w in read_wishes("add", words)] == things
 
 
 async def test_a_doubt_is_asked_and_no_answer_changes_nothing(seat):

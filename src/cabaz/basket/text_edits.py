@@ -1,42 +1,39 @@
-"""Changing the draft by words: our own products first, then the shop's. A doubt is a question."""
+"""Changes the draft's amounts from words like "2 leites". A doubt comes back as a question."""
 
-import re
+from collections.abc import Sequence
 from dataclasses import dataclass
-from decimal import Decimal
+from decimal import ROUND_HALF_UP, Decimal
 from typing import Literal
 
 from cabaz.basket.basket import Basket
-from cabaz.basket.editing import check_prices, set_amount, take_back
+from cabaz.basket.editing import amount_edit, check_prices, make_edits, take_back
+from cabaz.basket.finding import Found, drafted_products, find_among, find_to_buy, known_products
 from cabaz.basket.report import Report, report
-from cabaz.basket.search import our_products, search_ours, search_shop
-from cabaz.grocery.diet import objection
-from cabaz.grocery.language.amounts import is_amount
-from cabaz.grocery.language.english import in_shop_words, with_shop_amount
+from cabaz.basket.search import our_products
+from cabaz.basket.swaps import stand_ins
+from cabaz.grocery.language.cues import is_only_an_amount
+from cabaz.grocery.language.things import read_things
 from cabaz.grocery.language.words import starts_with_product
-from cabaz.grocery.lists import (
-    ListLine,
-    ShoppingList,
-    match,
-    names,
-    parse_list,
-    quantity_for,
-    search_query,
-)
+from cabaz.grocery.lists import ListLine, ShoppingList, names, quantity_for
 from cabaz.grocery.products import Product
 from cabaz.grocery.review.edits import Why
-from cabaz.grocery.review.pack import ZERO, Option
+from cabaz.grocery.review.pack import ZERO, Option, Pack, one_step
+from cabaz.grocery.rules import fixed_amount
+from cabaz.grocery.text import fold
 from cabaz.grocery.values import BadInput, Declined, Reason, Value, reason
+from cabaz.grocery.words import singular
 
-Verb = Literal["add", "remove", "set"]
+Verb = Literal["add", "more", "put", "set", "less", "remove", "keep", "double", "triple", "halve"]
+"""As in `grocery.language.intents`."""
 MOST_OPTIONS = 6
 _PLAIN_WORDS = 5
-_ARTICLE = re.compile(r"^(?:the|some|os?|as?|uns|umas) +", re.IGNORECASE)
-_TWO_FLAVOURS = re.compile(r"^(?:(?! e ).)+ (?:de|com) \w+ e [^\W\d]+$")
-_AND = re.compile(r",? (?:e|and) |, ", re.IGNORECASE)
+_FEW = Decimal(3)
+_FACTORS = {"double": Decimal(2), "triple": Decimal(3), "halve": Decimal("0.5")}
+_OF_THE_DRAFT = ("less", "remove", *_FACTORS)
 
 
 class Wish(Value):
-    """`add` and `remove` count from what the draft holds. With no amount, `remove` takes it all."""
+    """A change to one thing's amount."""
 
     verb: Verb
     line: ListLine
@@ -50,154 +47,210 @@ class Changed:
     product: Product
     before: Decimal
     after: Decimal
-    note: Reason | None
+    note: Reason | None = None
     """How the amount was converted or estimated."""
-    edit_id: str | None
+    edit_id: str | None = None
     """None when the draft already was as wished."""
 
 
 @dataclass(frozen=True)
 class Unsure:
-    """Nothing was changed. Hand the option that the person picks to `grant`."""
+    """Nothing was changed. Hand the options that the person picks to `set_amounts`."""
 
     question: Reason
     options: tuple[Option, ...]
     """Each with the amount that the draft would then hold."""
 
 
+class SoldOut(Declined):
+    def __init__(self, product: Product) -> None:
+        super().__init__("edit.sold_out", name=product.name)
+        self.product = product
+
+
 def read_wishes(verb: Verb, words: str, why: Why | None = None) -> list[Wish]:
-    """One for each thing in words like "2 leites" or "o arroz e as bananas"."""
-    lines = [line for part in _AND.split(words) for line in _lines(part)]
-    # "leite, o do costume" is one thing, and so is "pizza de queijo e fiambre".
-    if not all(starts_with_product(line.item or "") for line in lines) or (
-        len(whole := _lines(words)) == 1 and _TWO_FLAVOURS.search(whole[0].item or "")
-    ):
-        lines = _lines(words)
-    if not lines or is_amount(words.lower()):
+    """Return a wish for each thing in words like "2 leites" or "o arroz e as bananas"."""
+    if is_only_an_amount(words) or not (lines := read_things(words)):
         raise BadInput("wish.which_product")
     return [Wish(verb=verb, line=line, why=why) for line in lines]
 
 
 def is_plain(words: str) -> bool:
     """Whether the words are short names of products, with no more to work out than amounts."""
-    if is_amount(words.lower()):
+    if is_only_an_amount(words):
         return True
-    items = [wish.line.item or "" for wish in read_wishes("add", words)]
+    items = [line.item or "" for line in read_things(words)]
     return all(starts_with_product(item) and len(item.split()) <= _PLAIN_WORDS for item in items)
 
 
-async def change(basket: Basket, wish: Wish, *, by: str) -> Changed | Unsure:
+async def change(basket: Basket, wish: Wish, *, by: str) -> list[Changed] | Unsure:
     """Edit the latest draft. As with every edit, the cart itself changes only on approval."""
     shown = report(basket)
     shown.require_editable()
-    ours = our_products(basket)
-    doubt: Reason | None = None
-    if wish.product:
-        products = [wish.product]
-    elif wish.verb == "remove":
-        products, doubt = _to_remove(shown, ours, wish)
-    else:
-        products, doubt = await _to_add(basket, shown, ours, wish.line)
+    found = await _find(basket, shown.pack, wish)
     shown = report(basket, shown.run_id)  # someone may have edited it during the search
-    usual = {option.product.pid: option.quantity for option in ours}
-    options = []
-    for product in products[:MOST_OPTIONS]:
-        amount = quantity_for(wish.line, product, usual.get(product.pid))
-        quantity = _target(wish, _held(shown, product), amount.quantity)
-        options.append(Option(product=product, quantity=quantity, reason=amount.reason))
-        if amount.doubtful and wish.verb != "remove":
+    usual = {option.product.pid: option.quantity for option in our_products(basket)}
+    doubt, options, rules = found.doubt, [], basket.memory.rules()
+    for product in found.products[:MOST_OPTIONS]:
+        held = _held(shown.pack, product)
+        habit = _held(shown.drafted, product) if wish.verb == "keep" else None
+        habit = habit or fixed_amount(product, rules) or usual.get(product.pid)
+        amount = quantity_for(wish.line, product, habit)
+        if held and _counts_packs(wish, product, held):
+            amount = amount.but(quantity=wish.line.quantity, reason=None)
+        quantity = _target(wish, held, amount.quantity, one_step(product))
+        options.append(
+            Option(product=product, quantity=quantity, reason=amount.reason or found.note)
+        )
+        if amount.doubtful and quantity > held:
             doubt = doubt or reason("wish.so_much")
-    return Unsure(doubt, tuple(options)) if doubt else await grant(basket, wish, options[0], by=by)
+        if wish.verb == "put" and wish.line.quantity and held and not found.doubt:
+            options.insert(0, options[0].but(quantity=amount.quantity))
+            doubt = reason("wish.in_all_or_more", held=held)
+    if doubt and not _means_all(wish, found):
+        return Unsure(doubt, tuple(options))
+    try:
+        return await set_amounts(basket, options if doubt else options[:1], by=by, why=wish.why)
+    except SoldOut as sold_out:
+        return await _stand_in(basket, sold_out.product, options[0].quantity, by=by)
 
 
-async def grant(basket: Basket, wish: Wish, option: Option, *, by: str) -> Changed:
-    shown, product = report(basket), option.product
-    before = _held(shown, product)
-    if shown.pack and option.quantity == before and not wish.why:
-        return Changed(product, before, before, None, None)
-    edited = set_amount(basket, shown.run_id, product, option.quantity, by=by, why=wish.why)
-    checked = await check_prices(basket, shown.run_id, by=by)
-    line = checked.pack.line(product.pid) if checked.pack else None
-    if line and option.quantity and not line.product.available:
-        take_back(basket, shown.run_id, edited.edits[-1].id, by=by)
-        raise Declined("edit.sold_out", name=product.name)
-    product, after = (line.product, line.quantity) if line else (product, option.quantity)
-    return Changed(product, before, after, option.reason, edited.edits[-1].id)
+async def _stand_in(
+    basket: Basket, product: Product, quantity: Decimal, *, by: str
+) -> list[Changed] | Unsure:
+    """Take the like of a sold-out product if one is safe, as the draft itself would. Else ask."""
+    ranking = await stand_ins(basket, product, quantity)
+    why, pack = reason("wish.stands_in", name=product.name), report(basket).pack
+    options = [
+        Option(product=o.product, quantity=o.quantity + _held(pack, o.product), reason=why)
+        for o in ranking.offers
+    ]
+    if not options:
+        raise SoldOut(product)
+    if not ranking.pick:
+        return Unsure(reason("wish.sold_out_which", name=product.name), tuple(options))
+    return await set_amounts(basket, options[:1], by=by)
+
+
+async def set_amounts(
+    basket: Basket, options: Sequence[Option], *, by: str, why: Why | None = None
+) -> list[Changed]:
+    """Give each product its amount: all of them, or none if the shop has sold out of one."""
+    shown = report(basket)
+    edits = {
+        option.product.pid: amount_edit(
+            basket, shown.pack, option.product, option.quantity, by=by, why=why
+        )
+        for option in options
+        if why or not shown.pack or option.quantity != _held(shown.pack, option.product)
+    }
+    if edits:
+        make_edits(basket, shown, list(edits.values()))
+    pack = (await check_prices(basket, shown.run_id, by=by)).pack if edits else shown.pack
+    changes = []
+    for option in options:
+        line = pack.line(option.product.pid) if pack else None
+        if line and option.quantity and not line.product.available:
+            for made in reversed(edits.values()):
+                take_back(basket, shown.run_id, made.id, by=by)
+            raise SoldOut(line.product)
+        product, after = (
+            (line.product, line.quantity) if line else (option.product, option.quantity)
+        )
+        edit = edits.get(product.pid)
+        note = option.reason if edit else None
+        changes.append(
+            Changed(product, _held(shown.pack, product), after, note, edit.id if edit else None)
+        )
+    return changes
+
+
+def changes_between(before: Report, after: Report) -> list[Changed]:
+    """Return how the amounts differ, as the work of the latest edit."""
+    lines = after.pack.lines if before.pack and after.pack else ()
+    return [
+        Changed(line.product, held, line.quantity, None, after.edits[-1].id)
+        for line in lines
+        if (held := _held(before.pack, line.product)) != line.quantity
+    ]
 
 
 def as_list_line(wish: Wish, shopping_list: ShoppingList) -> ListLine:
-    """What the wish makes of its item's line on a list, for when there is no draft to edit."""
+    """Return what the wish makes of its item's line on a list, for when there is no draft."""
     line = wish.line
     alike = (x for x in shopping_list.lines if x.item == line.item and not x.ticked)
     held = next((x.quantity for x in alike if x.unit == line.unit and x.quantity), ZERO)
-    if wish.verb != "remove" and not held:
+    if not held and wish.verb in ("less", *_FACTORS):
+        raise Declined("wish.no_amount_yet", item=line.item or "")
+    if not held and wish.verb != "remove":
         return line
-    if not (quantity := _target(wish, held, line.quantity or ZERO)):
+    if not (quantity := _target(wish, held, line.quantity or ZERO, Decimal(1))):
         return line.but(text=line.item, quantity=ZERO, unit=None)
     unit = "" if line.unit in (None, "un") else f" {line.unit}"
     return line.but(text=f"{quantity.normalize():f}{unit} {line.item}", quantity=quantity)
 
 
-def _lines(words: str) -> list[ListLine]:
-    lines = parse_list(with_shop_amount(_ARTICLE.sub("", words.strip()))).lines
-    return [line.but(item=in_shop_words(line.item)) for line in lines if line.item]
+def _held(pack: Pack | None, product: Product) -> Decimal:
+    return pack.quantity(product.pid) if pack else ZERO
 
 
-def _held(shown: Report, product: Product) -> Decimal:
-    return shown.pack.quantity(product.pid) if shown.pack else ZERO
+def _means_all(wish: Wish, found: Found) -> bool:
+    """Whether a plural takes out all that it names: "tira os iogurtes"."""
+    line, many = wish.line, 1 < len(found.products) <= MOST_OPTIONS
+    first = fold(line.text).split()[0]
+    plural = singular(first) != first
+    is_plain_removal = wish.verb == "remove" and line.quantity is None and not line.ask
+    return (
+        many
+        and plural
+        and is_plain_removal
+        and wish.why != "never"
+        and names(line, found.products[0])
+    )
 
 
-def _target(wish: Wish, held: Decimal, amount: Decimal) -> Decimal:
-    if wish.line.quantity is None:
-        return ZERO if wish.verb == "remove" else held or amount
-    return {"add": held + amount, "remove": max(ZERO, held - amount), "set": amount}[wish.verb]
+def _counts_packs(wish: Wish, product: Product, held: Decimal) -> bool:
+    """Whether a small number counts as the draft does: beside "4 × NATAS 3X200ML", 2 is packs."""
+    count = wish.line.quantity
+    if product.weighed or wish.line.unit != "un" or not count or count % 1:
+        return False
+    return count <= max(held, _FEW if wish.verb in ("set", "put") else _FEW - 1)
 
 
-def _to_remove(
-    shown: Report, ours: list[Option], wish: Wish
-) -> tuple[list[Product], Reason | None]:
-    line, item = wish.line, wish.line.item or ""
-    drafted = _drafted(shown) if shown.pack else ours
-    named = [option.product for option in drafted if names(line, option.product)]
-    if len(named) == 1 and not line.ask:
-        return named, None
-    if alike := named or [option.product for option in search_ours(drafted, item)]:
-        return alike, reason("wish.which_one", item=item)
+def _target(wish: Wish, held: Decimal, amount: Decimal, step: Decimal) -> Decimal:
+    """Return the amount that the draft should hold. `amount` is the one said, or the usual one."""
+    stated = wish.line.quantity is not None
+    match wish.verb:
+        case "double" | "triple" | "halve":
+            steps = (held * _FACTORS[wish.verb] / step).to_integral_value(ROUND_HALF_UP)
+            return steps * step if held else ZERO
+        case "remove" | "less":
+            return max(ZERO, held - (amount if stated else step if wish.verb == "less" else held))
+        case "set" | "keep" if stated:
+            return amount
+        case "more" if held and not stated:
+            return held + step
+        case _:
+            return held + amount if stated else held or amount
+
+
+async def _find(basket: Basket, pack: Pack | None, wish: Wish) -> Found:
+    line = wish.line
+    if wish.product:
+        return Found([wish.product])
+    if wish.verb == "keep" and pack:  # perhaps it was taken out a moment ago
+        edited = [each.product for each in pack.lines if each.quantity or each.edited_by]
+        if (found := find_among(basket, line, edited)).products:
+            return found
+    if wish.verb not in _OF_THE_DRAFT:
+        return await find_to_buy(basket, pack, line)
+    known = known_products(basket, pack)
+    found = find_among(basket, line, drafted_products(pack) if pack else known)
+    if found.products and (not found.doubt or names(line, found.products[0])):
+        return found
     # What is said of a product teaches a rule, even when the draft does not hold it.
-    if wish.why and (out := [o.product for o in ours if names(line, o.product)]):
-        return out, None if len(out) == 1 else reason("wish.which_one", item=item)
-    raise Declined("wish.not_in_draft", item=item)
-
-
-async def _to_add(
-    basket: Basket, shown: Report, ours: list[Option], line: ListLine
-) -> tuple[list[Product], Reason | None]:
-    item, rules = line.item or "", basket.memory.rules()
-    drafted = [option.product for option in _drafted(shown)]
-    if len(named := [product for product in drafted if names(line, product)]) > 1:
-        return named, reason("wish.which_one", item=item)
-    if named and not line.ask:
-        return named, None
-    # The pack knows today's price and stock, which past orders do not.
-    today = {each.pid: each.product for each in (shown.pack.lines if shown.pack else ())}
-    known = [today.get(option.product.pid, option.product) for option in ours]
-    found = match(line, [p for p in known if p.available], usual=True, rules=rules)
-    if found.options:
-        alike = (today.get(o.product.pid, o.product) for o in search_ours(ours, item))
-        more = (
-            p for p in alike if p.available and p not in found.options and not objection(p, rules)
-        )
-        return [*found.options, *more], found.reason
-    if not found.product:
-        results = [option.product for option in await search_shop(basket, search_query(line))]
-        found = match(line, results, usual=False, rules=rules)
-    if found.product:
-        return [found.product], None
-    if found.options:
-        return list(found.options), found.reason
-    raise Declined("wish.not_found", item=item)
-
-
-def _drafted(shown: Report) -> list[Option]:
-    lines = shown.pack.wanted if shown.pack else ()
-    return [Option(product=line.product, quantity=line.quantity) for line in lines]
+    if wish.why and (out := [product for product in known if names(line, product)]):
+        return find_among(basket, line, out)
+    if found.products:
+        return found
+    raise Declined("wish.not_in_draft", item=line.item or "")

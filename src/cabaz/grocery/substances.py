@@ -17,6 +17,12 @@ def substance_named(words: str) -> str | None:
     return _names().get(terms(words))
 
 
+def group_named(words: str) -> bool:
+    """Whether the words name many kinds of product, as "doces" does and "ovos" does not."""
+    substance = substance_named(words)
+    return substance is not None and substance not in vocabulary("diets")["also_products"]
+
+
 def contains(product: Product, substance: str) -> bool:
     """Whether the product's name, shelf or badges show the substance."""
     substances = vocabulary("diets")["substances"]

@@ -69,7 +69,8 @@ async def replay(dependencies: ShellDependencies, text: str | None, *, resume: b
     controller = Controller(state)
     lines = script.piped_lines() if text is None else script.lines_of(text)
     async with _hosting(dependencies, state, controller, write, resume=resume) as host:
-        async with _meanwhile(script.replay(lines, state, controller, write)):
+        only_yes = host.session.voice("shell.only_yes")
+        async with _meanwhile(script.replay(lines, state, controller, write, only_yes)):
             await controller.serve(host, greet=False)
         return host.last_outcome
 

@@ -35,7 +35,7 @@ class Listed:
 class Offered:
     """Numbered from 1."""
 
-    options: tuple[Option, ...]
+    options: tuple[Option | Reason, ...]
 
 
 @dataclass(frozen=True)

@@ -147,7 +147,7 @@ class Prompt:
         if question and action.kind == "answer":
             self.write(f"{question.text} {plain(text)}\n")
         elif question and action.kind != "cancel":
-            self._remark = "shell.still_asking"
+            self._remark = "shell.only_yes" if action.kind == "hint" else "shell.still_asking"
 
     def _interrupt(self, _: KeyPressEvent) -> None:
         if self._state.phase is not Phase.IDLE:

@@ -108,10 +108,13 @@ def _change(change: Changed, voice: Voice) -> str:
     return voice(f"shell.{code}", name=name, before=had, after=after)
 
 
-def _options(options: Sequence[Option], voice: Voice) -> Table:
+def _options(options: Sequence[Option | Reason], voice: Voice) -> Table:
     price = Column(style="dim", justify="right", no_wrap=True)
     grid = Table.grid(Column(style="cyan"), Column(overflow="fold"), price, padding=(0, 2))
     for number, option in enumerate(options, 1):
+        if isinstance(option, Reason):
+            grid.add_row(str(number), Text(_worded(option, voice)), "")
+            continue
         product, quantity = option.product, option.quantity
         what = f"{amount(product, quantity, voice)} {product.name}" if quantity else product.name
         euros = cost(product, quantity)

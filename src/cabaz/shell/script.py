@@ -19,8 +19,12 @@ async def replay(
     state: TurnState,
     controller: Controller,
     write: Callable[[str], object],
+    only_yes: str,
 ) -> None:
-    """Only the very next line can answer a question. If it does not, the answer is no."""
+    """Only the very next line can answer a question. If it does not, the answer is no.
+
+    `only_yes` is the hint for a line that is nearly a yes.
+    """
 
     async def until_ready() -> None:
         while not controller.leaving and not state.question:
@@ -30,12 +34,12 @@ async def replay(
 
     async def refuse_questions(unless_answered_by: str | None) -> None:
         while question := state.question:
-            if unless_answered_by is not None:
-                kind = classify(unless_answered_by, state.phase, question).kind
-                if kind not in ("queue", "ignore"):
-                    write(f"{question.text} {plain(unless_answered_by)}\n")
-                    return
-            write(f"{question.text}\n")
+            line = unless_answered_by
+            kind = "ignore" if line is None else classify(line, state.phase, question).kind
+            if kind in ("answer", "cancel", "leave"):
+                write(f"{question.text} {plain(line or '')}\n")
+                return
+            write(f"{question.text}\n{only_yes}\n" if kind == "hint" else f"{question.text}\n")
             state.answer(question, None)
             await until_ready()
 

@@ -112,6 +112,11 @@ def read_diet(words: str) -> str | None:
     return diets[0] if len(diets) == 1 else None
 
 
+def _joins_flavours(before: str) -> bool:
+    """Whether an "e" after these words is part of a name, as in "pizza de queijo e fiambre"."""
+    return bool(_pattern(r"\b<mixtures>s? (?:de|com) \w+$|\bpizza \w+$").search(_letters(before)))
+
+
 def _pieces(text: str) -> Iterator[str]:
     if read_size(text) and "," not in re.sub(r"\d,\d", "", text):  # a product's full name
         yield text
@@ -123,7 +128,7 @@ def _pieces(text: str) -> Iterator[str]:
         if typed == " é ":
             continue
         if typed == " e " and (
-            _pattern(r"\b<mixtures>s? (?:de |com )?\w+$").search(before)
+            _joins_flavours(before)
             or after.startswith("derivados")
             or (_pattern("<condition>").match(after) and _is_a_person(before))  # "é" as "e"
         ):

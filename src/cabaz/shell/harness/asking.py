@@ -1,32 +1,38 @@
-"""Hands the assistant what the shell's own phrases do not cover."""
+"""Hands the assistant, when a model is set, what the shell's own reader cannot do well."""
+
+from typing import get_args
 
 from cabaz.app import assistant, conversations
 from cabaz.basket import text_edits
-from cabaz.grocery.values import BadInput
-from cabaz.shell.classify import Intent
+from cabaz.grocery.language.intents import Change, Intent, Sentence
 from cabaz.shell.events import Said
-from cabaz.shell.harness.draft import has_draft
-from cabaz.shell.harness.turn import BY, Amendable, Turn
-
-_ABOUT_A_PRODUCT = ("add", "remove", "set", "ran_out", "still_have", "never", "why")
+from cabaz.shell.harness.turn import BY, LastChange, Turn
 
 
-def is_for_the_assistant(turn: Turn, intent: Intent) -> bool:
-    """A wish like "junta 2 leites" needs no model; "junta o que falta para o jantar" does."""
+def is_for_the_assistant(turn: Turn, sentence: Sentence) -> bool:
+    """Whether it takes a model. "Junta 2 leites" does not; "junta o que falta" does."""
     if not assistant.available(turn.home):
         return False
-    if intent.name in ("yes", "no", "correct"):
-        last = turn.session.last_wish
-        return bool(last and not last.wish)
-    if intent.name in _ABOUT_A_PRODUCT:
-        return has_draft(turn) and not text_edits.is_plain(intent.words)
-    return False
+    return bool(sentence.unused) or any(_needs_a_model(turn, each) for each in sentence.intents)
+
+
+def has_just_spoken(turn: Turn) -> bool:
+    """Whether the last change was the assistant's, so that a "sim" or a correction is for it."""
+    last = turn.session.last_change
+    return assistant.available(turn.home) and bool(last and last.by_assistant)
+
+
+def _needs_a_model(turn: Turn, intent: Intent) -> bool:
+    if intent.act in ("correct", "fine"):
+        return has_just_spoken(turn)
+    if intent.act in ("unclear", "guests") or (intent.act == "own_brand" and not intent.words):
+        return True
+    is_a_change = intent.act in get_args(Change) and intent.act != "remove_all"
+    return is_a_change and turn.has_draft and not text_edits.is_plain(intent.words)
 
 
 async def ask(turn: Turn, text: str) -> None:
     home = turn.home
-    if not assistant.available(home):
-        raise BadInput("shell.not_understood")
     earlier = conversations.exchanges(home, turn.session.conversation)
     history = [(each.text, each.summary) for each in earlier if each.summary]
     before = home.runtime.runs(assistant.assisting, limit=1)
@@ -36,5 +42,5 @@ async def ask(turn: Turn, text: str) -> None:
         for run in home.runtime.runs(assistant.assisting, limit=1):
             if run.id not in (old.id for old in before):
                 turn.tokens, turn.money = run.spend.tokens, run.spend.money
-    turn.session.last_wish = Amendable(None, edits=answer.edits)
+    turn.session.last_change = LastChange(None, edits=answer.edits, by_assistant=True)
     turn.emit(Said(answer.text))

@@ -1,31 +1,92 @@
-"""From what the person meant to the function that does it."""
+"""Routes a typed line to the function that carries it out."""
 
 from collections.abc import Awaitable, Callable
 from difflib import get_close_matches
 from functools import partial
+from typing import get_args
 
+from cabaz.basket.swaps import Preference
+from cabaz.basket.text_edits import Verb
+from cabaz.grocery.language.intents import Act, Intent, Question
+from cabaz.grocery.language.sentences import read_sentence
 from cabaz.grocery.values import BadInput, reason
-from cabaz.shell.classify import understand
-from cabaz.shell.events import Listed
-from cabaz.shell.harness import asking, draft, records, runs
+from cabaz.shell.classify import says
+from cabaz.shell.events import Listed, Said
+from cabaz.shell.harness import (
+    asking,
+    doubts,
+    draft,
+    lists,
+    questions,
+    records,
+    runs,
+    swapping,
+    teaching,
+)
 from cabaz.shell.harness.turn import Turn
 
 Command = Callable[[Turn, str], Awaitable[None]]
 
 
+Handler = Callable[[Turn, Intent], Awaitable[None]]
+
+
 async def take_turn(turn: Turn) -> None:
     text = turn.ticket.text.strip()
-    intent = understand(text)
-    begun = [name for name in COMMANDS if name.startswith(intent.name)]
-    if not text.startswith("/") and asking.is_for_the_assistant(turn, intent):
+    if "\n" in text and not text.startswith("/"):
+        await lists.paste(turn, text)
+    elif says("leave", text):
+        await _exit(turn, "")
+    elif text.startswith("/"):
+        await _run_command(turn, text)
+    elif says("cancel", text):
+        await runs.cancel(turn, "")
+    elif not (says("yes", text) or says("no", text)):
+        await _carry_out(turn, text)
+    elif asking.has_just_spoken(turn):
         await asking.ask(turn, text)
-    elif not text.startswith("/"):
-        await (COMMANDS | _PHRASES)[intent.name](turn, intent.words)
-    elif len(begun) == 1:
-        await COMMANDS[begun[0]](turn, intent.words)
     else:
-        nearest = get_close_matches(intent.name, COMMANDS, n=1) or ["help"]
-        raise BadInput("shell.unknown_command", name=intent.name[:40], nearest=nearest[0])
+        turn.say("shell.no_question")
+
+
+async def _run_command(turn: Turn, text: str) -> None:
+    first, *words = text.split(maxsplit=1)
+    name = "exit" if says("leave", first) else first[1:].lower()
+    if len(begun := [each for each in COMMANDS if each.startswith(name)]) != 1:
+        nearest = get_close_matches(name, COMMANDS, n=1) or ["help"]
+        raise BadInput("shell.unknown_command", name=name[:40], nearest=nearest[0])
+    await COMMANDS[begun[0]](turn, "".join(words))
+
+
+async def _carry_out(turn: Turn, text: str) -> None:
+    sentence = read_sentence(text)
+    if asking.is_for_the_assistant(turn, sentence):
+        return await asking.ask(turn, text)
+    for words in sentence.unused:
+        turn.say("wish.not_used", "warning", words=words)
+    *earlier, last = sentence.intents
+    for intent in earlier:
+        try:
+            await _handle(turn, intent)
+        except BadInput as error:  # the other clauses still stand
+            turn.emit(Said(error.reason, "warning"))
+    return await _handle(turn, last)
+
+
+async def _handle(turn: Turn, intent: Intent) -> None:
+    if intent.act in HANDLERS:
+        await HANDLERS[intent.act](turn, intent)
+    else:
+        await (COMMANDS | _SPOKEN_COMMANDS)[intent.act](turn, intent.words)
+
+
+async def _clarify(turn: Turn, intent: Intent) -> None:
+    if picked := await doubts.clarify(turn, intent):
+        await _handle(turn, picked)
+
+
+async def _reply(turn: Turn, _: Intent, *, code: str) -> None:
+    turn.say(code)
 
 
 async def _help(turn: Turn, _: str) -> None:
@@ -44,18 +105,14 @@ async def _checkout(turn: Turn, _: str) -> None:
     turn.say("shell.cannot_order", "link", url=turn.home.shop.cart_url)
 
 
-async def _stray_answer(turn: Turn, _: str) -> None:
-    turn.say("shell.no_question")
-
-
 COMMANDS: dict[str, Command] = {
     "run": runs.run,
-    "list": draft.show_list,
+    "list": lists.show_list,
     "review": runs.review,
-    "decide": draft.decide,
+    "decide": swapping.decide,
     "approve": runs.approve,
     "undo": runs.undo,
-    "rules": records.rules,
+    "rules": teaching.rules_command,
     "tasks": records.tasks,
     "cancel": runs.cancel,
     "resume": runs.resume,
@@ -68,22 +125,37 @@ COMMANDS: dict[str, Command] = {
 }
 """Typed with a slash. Most also have an everyday phrase."""
 
-_PHRASES: dict[str, Command] = {
-    "add": partial(draft.wish, verb="add"),
-    "remove": partial(draft.wish, verb="remove"),
-    "set": partial(draft.wish, verb="set"),
-    "ran_out": partial(draft.wish, verb="add", why="ran_out"),
-    "still_have": partial(draft.wish, verb="remove", why="still_have"),
-    "never": partial(draft.wish, verb="remove", why="never"),
-    "correct": draft.correct,
-    "take_back": draft.take_back,
-    "why": draft.explain,
-    "total": draft.total,
-    "paste": draft.paste,
+_SPOKEN_COMMANDS: dict[str, Command] = {
     "watch_slot": records.watch_slot,
     "watch_product": records.watch_product,
     "checkout": _checkout,
-    "yes": _stray_answer,
-    "no": _stray_answer,
-    "unknown": asking.ask,
 }
+
+HANDLERS: dict[Act, Handler] = {
+    **{verb: partial(draft.change, verb=verb) for verb in get_args(Verb)},
+    "ran_out": partial(draft.change, verb="add", why="ran_out"),
+    "still_have": partial(draft.change, verb="remove", why="still_have"),
+    "remove_all": draft.remove_all,
+    "correct": draft.correct,
+    "take_back": draft.take_back,
+    "note": draft.note,
+    "postpone": draft.postpone,
+    "swap": swapping.swap,
+    **{wish: partial(swapping.prefer, preference=wish) for wish in get_args(Preference)},
+    "budget": swapping.meet_budget,
+    "accept_substitutes": partial(swapping.answer_substitutes, accept=True),
+    "refuse_substitutes": partial(swapping.answer_substitutes, accept=False),
+    "never": teaching.never,
+    "never_this": teaching.never_this,
+    "stop": teaching.stop,
+    "always": partial(teaching.standing_amount, kind="always"),
+    "amount": partial(teaching.standing_amount, kind="amount"),
+    "means": teaching.means,
+    **dict.fromkeys(get_args(Question), questions.answer),
+    **dict.fromkeys(("unclear", "too_much", "too_little"), _clarify),
+    **dict.fromkeys(("top_up", "for_weeks", "away"), partial(_reply, code="wish.plan_not_used")),
+    "guests": partial(_reply, code="wish.guests"),
+    "thanks": partial(_reply, code="wish.welcome"),
+    "fine": partial(_reply, code="wish.fine"),
+}
+"""For what a sentence asks. Any other act has a command of its name."""

@@ -1,173 +1,177 @@
-"""The commands that change the draft, or the list when there is no draft yet."""
+"""The sentences that change amounts in the draft, or on the list when there is no draft yet."""
 
-from pathlib import Path
+from dataclasses import replace
 
 from cabaz.basket import editing, next_list, text_edits
-from cabaz.basket.explain import why
-from cabaz.basket.lookup import latest_run_id
+from cabaz.basket.finding import drafted_products, find_among, find_group
 from cabaz.basket.report import report
-from cabaz.basket.rules import add_rule
-from cabaz.basket.view import totals_of, view_of
-from cabaz.grocery.language.amounts import is_amount
-from cabaz.grocery.language.english import in_shop_words
-from cabaz.grocery.lists import ShoppingList, parse_list
+from cabaz.basket.text_edits import Verb, Wish, read_wishes
+from cabaz.grocery.language.cues import is_only_an_amount
+from cabaz.grocery.language.intents import Intent
+from cabaz.grocery.language.things import read_things
+from cabaz.grocery.language.words import read_words
+from cabaz.grocery.lists import ListLine, ShoppingList, names
 from cabaz.grocery.review.edits import Why
-from cabaz.grocery.values import BadInput, Declined, reason
-from cabaz.household.importing.lists import read_list
-from cabaz.shell.events import Listed, Said
-from cabaz.shell.harness import runs
-from cabaz.shell.harness.turn import BY, Amendable, Turn
-
-_CLEAR = ("clear", "limpa", "limpar")
+from cabaz.grocery.review.pack import ZERO, Option
+from cabaz.grocery.substances import group_named
+from cabaz.grocery.values import BadInput, Declined
+from cabaz.shell.events import Said
+from cabaz.shell.harness.turn import BY, LastChange, Turn
 
 
-async def wish(turn: Turn, words: str, *, verb: text_edits.Verb, why: Why | None = None) -> None:
-    if (last := turn.session.last_wish) and last.wish and is_amount(words.lower()):  # "mais 2"
-        more = text_edits.read_wishes(verb, f"{words} {last.wish.line.item}", why)[0]
-        await _fulfil(turn, more.but(product=last.product))
-        return
-    wished = text_edits.read_wishes(verb, words, why)
-    for each in wished:
+async def change(turn: Turn, intent: Intent, *, verb: Verb, why: Why | None = None) -> None:
+    """Carry out a wish for each thing named. One that fails does not stop the others."""
+    wishes = wishes_in(turn, intent.words, verb, why)
+    for wish in wishes:
         try:
-            await _fulfil(turn, each)
+            await carry_out(turn, wish)
         except BadInput as error:
-            if len(wished) == 1:
+            if len(wishes) == 1:
                 raise
             turn.emit(Said(error.reason, "warning"))
 
 
-async def correct(turn: Turn, words: str) -> None:
+def wishes_in(turn: Turn, words: str, verb: Verb, why: Why | None = None) -> list[Wish]:
+    """Read the words. With no product among them, as in "mais 2", they are about the last one."""
+    last, asked_about = turn.session.last_change, turn.session.asked_about
+    if not words or is_only_an_amount(words):
+        if asked_about:
+            return read_wishes(verb, f"{words} {asked_about.item}", why)
+        if last and last.wish:
+            item = last.wish.line.item
+            line = (
+                read_wishes(verb, f"{words} {item}")[0].line
+                if words
+                else ListLine(text=item or "", item=item)
+            )
+            return [Wish(verb=verb, line=line, why=why, product=last.product)]
+    return read_wishes(verb, words, why)
+
+
+async def carry_out(turn: Turn, wish: Wish) -> None:
+    item = wish.line.item or ""
+    if not turn.has_draft:
+        return note_down(turn, wish)
+    if (
+        wish.verb == "remove"
+        and wish.line.quantity is None
+        and not wish.product
+        and group_named(item)
+    ):
+        return await remove_all(turn, Intent("remove_all", item), why=wish.why)
+    turn.remember(LastChange(wish))
+    outcome = await text_edits.change(turn.home, wish, by=BY)
+    if isinstance(outcome, text_edits.Unsure):
+        several = len({option.product.pid for option in outcome.options}) > 1
+        for_all = several and wish.verb not in ("add", "put", "set", "more")
+        if not (picked := await turn.pick(outcome.question, outcome.options, or_all=for_all)):
+            return None
+        changes = await text_edits.set_amounts(turn.home, picked, by=BY, why=wish.why)
+    else:
+        changes = outcome
+    turn.show_changes(changes, wish)
+    remark = wish.line.remark
+    if remark and not set(read_words(remark)) & set(read_words(changes[0].product.name)) - {"de"}:
+        turn.say("wish.not_used", "warning", words=remark)
+    return None
+
+
+async def remove_all(turn: Turn, intent: Intent, *, why: Why | None = None) -> None:
+    """Take out all that the words take in, such as "os doces", but for the exception."""
+    things = read_things(intent.words)
+    if not turn.has_draft:
+        for line in things:
+            note_down(turn, Wish(verb="remove", line=line))
+        if intent.other:
+            turn.say("wish.not_used", "warning", words=intent.other)
+        return
+    drafted = drafted_products(report(turn.home).require_pack())
+    going = {product for line in things for product in find_group(line.item or "", drafted)}
+    for line in read_things(intent.other):
+        if not (spared := find_group(line.item or "", list(going))):
+            raise Declined("wish.not_in_draft", item=line.item or "")
+        going -= set(spared)
+    if not going:
+        raise Declined("wish.not_in_draft", item=intent.words)
+    amounts = [Option(product=product, quantity=ZERO) for product in drafted if product in going]
+    turn.show_changes(await text_edits.set_amounts(turn.home, amounts, by=BY, why=why))
+
+
+async def correct(turn: Turn, intent: Intent) -> None:
     """Do the last wish over, with another amount, another product, or both."""
-    if not (last := turn.session.last_wish) or not last.wish:
-        raise Declined("shell.nothing_to_correct")
-    old = last.wish.line
-    said = f"{words} {old.item}" if is_amount(words.lower()) else words
-    line = text_edits.read_wishes(last.wish.verb, said)[0].line
+    if turn.session.asked_about and is_only_an_amount(intent.words):
+        return await change(turn, intent, verb="set")
+    if not (last := turn.session.last_change) or not last.wish:
+        if (
+            not intent.words
+            or is_only_an_amount(intent.words)
+            or read_things(intent.words)[0].quantity is None
+        ):
+            raise Declined("shell.nothing_to_correct")
+        return await change(turn, intent, verb="set")
+    old, line = last.wish.line, wishes_in(turn, intent.words, last.wish.verb)[0].line
+    same = line.item == old.item
+    if not same and line.quantity is not None and _is_another_line(turn, line, last):
+        # "Afinal eram 12 cogumelos" corrects the mushrooms, whatever was changed last.
+        return await change(turn, intent, verb="set")
     if line.quantity is None:
         line = line.but(quantity=old.quantity, unit=old.unit)
     _take_back(turn, last)
-    if line.item != old.item and last.product and last.edits:
+    if not same and last.product and last.edits:
         turn.say("shell.taken_back", name=last.product.name)
-    same = last.product if line.item == old.item else None
-    verb = "set" if last.wish.verb == "add" and old.quantity is None else last.wish.verb
-    await _fulfil(turn, last.wish.but(verb=verb, line=line, product=same))
+    # After "junta 2", "eram 3" adds three. After a wish without a number, it is three in all.
+    verb = "set" if old.quantity is None and line.quantity is not None else last.wish.verb
+    product = last.product if same else None
+    return await carry_out(turn, last.wish.but(verb=verb, line=line, product=product))
 
 
-async def take_back(turn: Turn, _: str) -> None:
-    if not (last := turn.session.last_wish) or not (last.edits or last.list_before):
+async def take_back(turn: Turn, _: Intent) -> None:
+    """Undo all that the last sentence changed."""
+    last = turn.session.last_change
+    if not last or not (last.edits or last.earlier_edits or last.list_before or last.rules):
         raise Declined("edit.nothing_to_take_back")
-    _take_back(turn, last)
-    turn.session.last_wish = None
-    if last.product:
+    _take_back(turn, replace(last, edits=last.earlier_edits + last.edits))
+    turn.session.last_change = None
+    if last.product and not last.earlier_edits:
         turn.say("shell.taken_back", name=last.product.name)
     else:
         turn.say("shell.all_taken_back")
 
 
-async def decide(turn: Turn, _: str) -> None:
-    """Walk through the review's open choices."""
-    view = view_of(shown) if (shown := report(turn.home)).pack else None
-    choices = [*view.shortages, *view.decisions] if view else []
-    if not (still_open := [c for c in choices if c.options and not c.decided_by]):
-        turn.say("shell.nothing_to_decide")
-    for choice in still_open:
-        name = choice.about.product.name if choice.about else choice.subject
-        question = turn.session.voice.say(choice.question)
-        about = reason("shell.decision", name=name, question=question)
-        pids = [None, *(option.product.pid for option in choice.options)]
-        prompt = reason("shell.decide_number", now=pids.index(choice.pick))
-        if (number := await turn.choose(about, choice.options, prompt)) is not None:
-            editing.pick(turn.home, None, choice.key, pids[number], by=BY)
-    if still_open:
-        await editing.check_prices(turn.home, None, by=BY)
-        await total(turn)
+async def note(turn: Turn, intent: Intent) -> None:
+    """Put things on the list for the next run, and leave the draft alone."""
+    for wish in wishes_in(turn, intent.words, "add"):
+        note_down(turn, wish)
 
 
-async def total(turn: Turn, _: str = "") -> None:
-    pack = report(turn.home).require_pack()
-    turn.say("shell.total", **totals_of(pack).in_words)
+async def postpone(turn: Turn, intent: Intent) -> None:
+    """Move things from the draft to the list for the next run."""
+    for wish in wishes_in(turn, intent.words, "remove"):
+        pack = report(turn.home).pack if turn.has_draft else None
+        if find_among(turn.home, wish.line, drafted_products(pack)).products:
+            await carry_out(turn, wish)
+        note_down(turn, wish.but(verb="add"))
 
 
-async def explain(turn: Turn, words: str) -> None:
-    line, story = why(turn.home, in_shop_words(words))
-    turn.emit(Said(line.product.name, "title"))
-    turn.emit(Listed([("·", step) for step in story]))
-
-
-async def show_list(turn: Turn, words: str) -> None:
-    """With words: `clear`, a file to read, or the list itself."""
-    if words:
-        turn.session.last_wish = None
-    if words.lower() in _CLEAR:
-        next_list.replace_list(turn.home, None)
-    elif "\n" in words:
-        _replace_list(turn, parse_list(words))
-    elif words:
-        # A file dragged onto a terminal comes quoted, or with its spaces escaped.
-        path = Path(words.strip("'\"").replace("\\ ", " ")).expanduser().absolute()
-        _replace_list(turn, read_list(path))
-    if not (kept := next_list.next_list(turn.home)):
-        turn.say("shell.no_list")
-        return
-    turn.emit(Listed([("·" if x.quantity != 0 else "✗", x.text.strip()) for x in kept.open_lines]))
-    turn.say("shell.list_kept", lines=len(kept.open_lines))
-
-
-async def paste(turn: Turn, text: str) -> None:
-    pasted, turn.session.last_wish = parse_list(text), None
-    if (kept := next_list.next_list(turn.home)) and not pasted.lost_ticks:
-        if await turn.confirm("shell.replace_list", lines=len(kept.open_lines)):
-            _replace_list(turn, pasted)
-        else:
-            next_list.note_down(turn.home, pasted.lines)
-    else:
-        _replace_list(turn, pasted)
-    turn.say("shell.list_kept", lines=len((next_list.next_list(turn.home) or pasted).open_lines))
-    if await turn.confirm("shell.run_now"):
-        await runs.run(turn, "")
-
-
-def has_draft(turn: Turn) -> bool:
-    return bool(latest_run_id(turn.home)) and report(turn.home).editable
-
-
-def _replace_list(turn: Turn, shopping_list: ShoppingList) -> None:
-    if not any(line.item for line in shopping_list.lines):
-        raise BadInput("shell.empty_list")
-    next_list.replace_list(turn.home, shopping_list)
-
-
-async def _fulfil(turn: Turn, wished: text_edits.Wish) -> None:
-    home, session = turn.home, turn.session
-    session.last_wish = Amendable(wished)
-    if not has_draft(turn):
-        return _note_down(turn, wished)
-    outcome = await text_edits.change(home, wished, by=BY)
-    if isinstance(outcome, text_edits.Unsure):
-        prompt = reason("shell.which_number")
-        if not (number := await turn.choose(outcome.question, outcome.options, prompt)):
-            return turn.say("shell.left_alone")
-        outcome = await text_edits.grant(home, wished, outcome.options[number - 1], by=BY)
-    edits = (outcome.edit_id,) if outcome.edit_id else ()
-    session.last_wish = Amendable(wished, outcome.product, edits)
-    return turn.emit(outcome)
-
-
-def _note_down(turn: Turn, wished: text_edits.Wish) -> None:
-    if wished.why == "never":
-        for said in add_rule(turn.home, "never", wished.line.item or "").account:
-            turn.emit(Said(said))
-        return None
+def note_down(turn: Turn, wish: Wish) -> None:
     before = next_list.next_list(turn.home) or ShoppingList()
-    line = text_edits.as_list_line(wished, before)
+    line = text_edits.as_list_line(wish, before)
     next_list.note_down(turn.home, [line])
-    turn.session.last_wish = Amendable(wished, list_before=before)
-    return turn.say("shell.noted_out" if line.quantity == 0 else "shell.noted", text=line.text)
+    turn.remember(LastChange(wish, list_before=before))
+    turn.say("shell.noted_out" if line.quantity == 0 else "shell.noted", text=line.text)
 
 
-def _take_back(turn: Turn, last: Amendable) -> None:
+def _is_another_line(turn: Turn, line: ListLine, last: LastChange) -> bool:
+    drafted = drafted_products(report(turn.home).pack) if turn.has_draft else []
+    named = [product.pid for product in drafted if names(line, product)]
+    return bool(named) and not (last.product and last.product.pid in named)
+
+
+def _take_back(turn: Turn, last: LastChange) -> None:
     for edit_id in reversed(last.edits):
         editing.take_back(turn.home, None, edit_id, by=BY)
+    for rule in last.rules:
+        editing.unlearn_rule(turn.home, rule)
     if last.list_before:
-        next_list.replace_list(turn.home, last.list_before)
-    turn.session.last_wish = Amendable(last.wish)
+        next_list.amend_list(turn.home, last.list_before)
+    turn.session.last_change = LastChange(last.wish)

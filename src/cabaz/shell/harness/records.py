@@ -1,12 +1,10 @@
 """The commands that look things up: rules, tasks, traces, costs and alerts."""
 
 from decimal import Decimal
-from typing import get_args
 
 from cabaz.app import alerts, conversations
 from cabaz.app.alerts import watches
 from cabaz.basket import control
-from cabaz.basket.rules import StatedKind, add_rule, delete_rule, in_words, list_rules
 from cabaz.basket.status import UNFINISHED
 from cabaz.grocery.values import BadInput, reason
 from cabaz.runtime import Event
@@ -16,24 +14,6 @@ from cabaz.shell.harness.turn import Turn
 SHOWN_TASKS = 8
 SHOWN_STEPS = 25
 SHOWN_ALERTS = 10
-
-
-async def rules(turn: Turn, words: str) -> None:
-    verb, _, rest = words.removeprefix("add ").partition(" ")
-    kinds: dict[str, StatedKind] = {k.replace("_", "-"): k for k in get_args(StatedKind)}
-    if verb in kinds:
-        for said in add_rule(turn.home, kinds[verb], rest).account:
-            turn.emit(Said(said))
-    elif verb == "delete":
-        deleted = in_words(delete_rule(turn.home, rest.strip()))
-        turn.say("rule.deleted", rule=turn.session.voice.say(deleted))
-    elif verb:
-        raise BadInput("shell.rules_usage")
-    elif listed := list_rules(turn.home):
-        turn.emit(Listed([(id, in_words(rule)) for id, rule in listed.items()]))
-        turn.say("shell.rules_usage", "hint")
-    else:
-        turn.say("rule.none")
 
 
 async def tasks(turn: Turn, _: str) -> None:

@@ -11,6 +11,7 @@ from cabaz.basket.lookup import latest_run_id
 from cabaz.basket.report import Report, report
 from cabaz.basket.status import UNFINISHED, Status
 from cabaz.basket.view import totals_of
+from cabaz.grocery.language.plans import Plan, read_plan
 from cabaz.grocery.values import Declined
 from cabaz.grocery.vocabulary import vocabulary
 from cabaz.shell.events import Listed, Reported
@@ -23,6 +24,9 @@ _CANCEL_PATIENCE = 10
 async def run(turn: Turn, words: str) -> None:
     """The words may give a slot and a budget, and ask for a dry run or the background."""
     said = {}
+    plan, words = read_plan(words)
+    if plan != Plan():
+        turn.say("wish.plan_not_used", "warning")
     for name, pattern in vocabulary("phrases")["run"].items():
         if found := re.search(pattern, words, re.IGNORECASE):
             said[name], words = found[found.lastindex or 0], words.replace(found[0], " ")
@@ -39,7 +43,7 @@ async def run(turn: Turn, words: str) -> None:
         turn.say("shell.with_list", "hint", lines=len(wanted.open_lines))
     if "background" in said:
         turn.session.state.send_to_background()
-    turn.session.last_wish = None
+    turn.session.last_change = None
     try:
         await _see_through(turn, runs.prepare(home, request, turn.watch))
     finally:

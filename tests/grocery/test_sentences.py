@@ -1,0 +1,155 @@
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cabaz.grocery.language.plans import Plan, read_plan
+from cabaz.grocery.language.sentences import read_sentence
+from cabaz.grocery.language.things import read_things
+from cabaz.grocery.slots.preference import read_preference
+from cabaz.grocery.values import BadInput
+
+READINGS = """
+Prepara as compras! → run()
+podes preparar o carrinho para sábado de manhã? → run(para sábado de manhã)
+please do the shopping → run()
+junta 2 leites → add(2 leites)
+Põe mais um pão no carrinho, por favor → more(um pão)
+add 3 eggs to the cart → add(3 eggs)
+põe ovos na lista → put(ovos)
+não te esqueças do sal → add(sal)
+o João quer gelado → add(gelado)
+ah, e manteiga → add(manteiga)
+junta tira nódoas → add(tira nódoas)
+junta iogurtes sem lactose e sem açúcar → add(iogurtes sem lactose e sem açúcar)
+tira o Skip → remove(Skip)
+take out the rice from my cart → remove(rice)
+afinal não quero o atum → remove(atum)
+no need for bananas this week → remove(bananas)
+sem ovos → remove(ovos)
+tira os iogurtes, menos o grego → remove_all(iogurtes|grego)
+muda os ovos para 12 → set(12 ovos)
+leite só 4 → set(4 leite)
+em vez de 6 leites põe 8 → set(8 leites)
+afinal quero 12 cogumelos → set(12 cogumelos)
+one fewer tuna → less(one tuna)
+cut the cream in half → halve(cream)
+o dobro das bananas → double(bananas)
+o mel não tires → keep(mel)
+put the cheese back → keep(cheese)
+não é preciso tanto leite → too_much(leite)
+ainda temos azeite em casa → still_have(azeite)
+ainda não acabou o arroz → still_have(arroz)
+estamos sem leite → ran_out(leite)
+there's no butter left → ran_out(butter)
+ainda temos café, podes tirar → still_have(café)
+o leite é muito, põe só 4 → set(4 leite)
+tira o arroz e junta massa → remove(arroz) add(massa)
+sim, mas tira o arroz → remove(arroz)
+get sardines instead of the tuna → swap(tuna|sardines)
+o leite tem de ser sem lactose → swap(leite|sem lactose)
+prefiro azeite Gallo → swap(|azeite Gallo)
+troca o azeite por um mais barato → cheaper(azeite)
+não, eram 3 → correct(3)
+não, era leite magro → correct(leite magro)
+no, I meant 4 → correct(4)
+não, dois → correct(dois)
+nunca mais compres atum → never(atum)
+o Rui é celíaco → never(o Rui é celíaco)
+não gosto deste iogurte → never_this(iogurte)
+não compres mais salsichas → stop(salsichas)
+compra sempre 6 leites → always(6 leites)
+quando digo pão quero dizer broa → means(pão|broa)
+remind me to get batteries next time → note(batteries)
+deixa o detergente para a próxima → postpone(detergente)
+temos ovos? → has(ovos)
+did you add eggs? → has(eggs)
+quanto é que vai ficar? → total()
+a quanto está o bacalhau? → price(bacalhau)
+how much did we spend last month? → spent(|last_month)
+há quanto tempo não compramos azeite? → last_bought(azeite)
+porque é que puseste tanto leite? → why(leite)
+why is there no rice? → why(rice)
+há vaga amanhã de manhã? → slots(amanhã de manhã)
+não passes dos 150 euros → budget(150)
+para 4 semanas → for_weeks(para 4 semanas)
+só a lista → top_up(só a lista)
+desfaz isso → take_back()
+desfaz tudo → undo()
+faz a encomenda → checkout()
+avisa-me quando o atum voltar → watch_product(o atum)
+tira o arroz, o basmati não → unclear(tira o arroz, o basmati não)
+o Rui disse que talvez nem queira atum → unclear(o Rui disse que talvez nem queira atum)
+"""
+
+
+@pytest.mark.parametrize("case", READINGS.strip().splitlines())
+def test_a_sentence_is_read_as_meant(case):
+    text, expected = case.split(" → ")
+    sentence = read_sentence(text)
+    read = (f"{i.act}({i.words}{'|' if i.other else ''}{i.other})" for i in sentence.intents)
+    assert (" ".join(read), sentence.unused) == (expected, ())
+
+
+def test_a_clause_that_asks_for_nothing_is_named():
+    assert read_sentence("junta ovos porque vou fazer um bolo").unused == ("vou fazer um bolo",)
+
+
+@pytest.mark.parametrize(
+    ("words", "things"),
+    [
+        ("o leite de coco e os ovos", [("leite de coco", None), ("ovos", None)]),
+        ("uma pizza de queijo e fiambre", [("pizza de queijo e fiambre", 1)]),
+        ("papel de cozinha e guardanapos", [("papel de cozinha", None), ("guardanapos", None)]),
+        ("2 kg de batatas e arroz", [("batatas", 2), ("arroz", None)]),
+        ("arroz e os zorbitos", [("arroz", None), ("zorbitos", None)]),
+        ("leite, o do costume", [("leite", None)]),
+        ("a dozen eggs and three cans of tuna", [("ovos", 12), ("atum", 3)]),
+        ("2 more milks", [("leite", 2)]),
+    ],
+)
+def test_words_are_split_only_between_things(words, things):
+    assert [(line.item, line.quantity) for line in read_things(words)] == things
+
+
+@pytest.mark.parametrize(
+    ("text", "plan", "rest"),
+    [
+        ("para 4 semanas, sábado", Plan(days=28), "sábado"),
+        ("for a month", Plan(days=30), ""),
+        ("we are away for two weeks", Plan(away=True, days_away=14), ""),
+        ("vamos de férias", Plan(away=True), ""),
+        ("só a lista", Plan(top_up=True), ""),
+        ("para a semana", Plan(), "para a semana"),
+    ],
+)
+def test_a_plan_is_taken_out_of_the_words(text, plan, rest):
+    assert read_plan(text) == (plan, rest)
+
+
+def test_a_count_of_weeks_is_no_time_of_day():
+    with pytest.raises(BadInput):
+        read_preference("para 4 semanas")
+    assert read_preference("sábado, 4 semanas").unread == "4 semanas"
+
+
+def test_every_shared_sentence_is_understood_whole(shared):
+    for text in (shared / "cases/words/sentences.txt").read_text("utf-8").splitlines():
+        sentence = read_sentence(text)
+        assert not sentence.unused and sentence.intents[0].act != "unclear", text
+
+
+CUES = "junta tira não ainda temos troca por e , mais 2 o sem para quanto custa ? add don't only"
+
+
+@given(st.lists(st.sampled_from([*CUES.split(), "leite", "zorbito", "quiabo"]), max_size=9))
+def test_no_word_that_is_not_a_cue_is_lost(words):
+    sentence = read_sentence(" ".join(words))
+    kept = " ".join([*sentence.unused, *(f"{i.words} {i.other}" for i in sentence.intents)])
+    assert {"leite", "zorbito", "quiabo"} & set(words) <= set(re.findall(r"\w+", kept))
+
+
+@given(st.text(max_size=400))
+def test_any_text_has_a_reading(text):
+    assert read_sentence(text).intents
