@@ -50,7 +50,7 @@ def python():
 
 
 # Programs are handed these, and use only the members named.
-MADE_BY_THE_RUNTIME = {"Context": None, "Task": (), "Tool": ("schema", "record")}
+MADE_BY_THE_RUNTIME = {"Child": None, "Context": None, "Task": (), "Tool": ("schema", "record")}
 
 
 def documented(owner, member):

@@ -103,14 +103,14 @@ class ChildStep(Step):
             failed = tasks.advance()
             if failed or self._run.progress.outcome or not tasks.reached:
                 return failed
+            if not tasks.workers:
+                self.attempt.gate()
+                if awaited := tasks.awaited():
+                    await wait_in_step(self.scope, awaited)
             if not self.session.ending:
                 tasks.start_ready()
             tasks.poll()
-            if tasks.workers:
-                await tasks.wait()
-            else:
-                self.attempt.gate()
-                await wait_in_step(self.scope, tasks.awaited())
+            await tasks.wait()
 
     def _record(self, status: str, input: str | None = None, **fields: Any) -> None:
         names = {"key": self.key, "graph": self._run.graph.name, "child": self._run.id}

@@ -58,6 +58,8 @@ class Codec:
 
     def encode(self, value: object) -> str:
         """Raises ValueError for a value of the wrong type, or one that would come back changed."""
+        if type(value) is self._annotation and type(value) in SCALARS:
+            return to_json(value).decode()  # JSON holds these as they are.
         if self._annotation is not Any:
             return _wrap(*self.compare(value))
         if lost := next(unstorable(value), None):
@@ -176,8 +178,10 @@ def fingerprint(value: object) -> str:
 
 
 def _canonical(value: object) -> object:
-    if value is None or isinstance(value, str | int | float):
+    if value is None or isinstance(value, (str, int, float)):
         return value
+    if type(value) is dict and all(type(key) is str for key in value):  # Arguments, above all.
+        return [(key, _canonical(value[key])) for key in sorted(value)]
     if isinstance(value, list | tuple):
         return [_canonical(item) for item in value]
     if isinstance(value, Mapping):

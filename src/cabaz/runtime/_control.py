@@ -21,7 +21,10 @@ MAX_SIGNAL = 1_000_000
 
 class Control(Reading):
     def answer(self, id: str, question: str, answer: str, *, by: str = "person") -> Run:
-        """The first answer wins. A run that no process is driving takes it up when resumed."""
+        """Give an `answer` to the `question` with that id in run `id`. `by` names who did.
+
+        The first answer wins. A run that no process is driving takes it up when it is next driven.
+        """
         self._only_a_person("answer a question")
         log = self._log(id)
         asked = log.history.asked.get(question)
@@ -93,7 +96,10 @@ class Control(Reading):
         expect: int | None = None,
         **fields: object,
     ) -> int:
-        """Change the state, if it is still at version `expect`. Returns the new version."""
+        """Change these `fields` of the state of run `id` of `graph`, and return its new version.
+
+        With `expect`, it is refused unless the state is still at that version. `by` names who did.
+        """
         self._only_a_person("change the state in a person's name")
         log = self._log(id, graph)
         update = self._host.secrets.hide_in_json(graph.state.encode(fields))
@@ -111,7 +117,10 @@ class Control(Reading):
     def conclude(
         self, id: str, outcome: str, *, by: str = "person", expect: int | None = None
     ) -> Run:
-        """Move a run from one named outcome to another, such as "approved"."""
+        """Move run `id` from one named outcome to another `outcome`, such as "approved".
+
+        `by` and `expect` are as for `update`.
+        """
         self._only_a_person("conclude a run")
         log = self._log(id)
         reserved = {task["ends_as"] for task in log.history.shape.values()}
@@ -127,26 +136,26 @@ class Control(Reading):
         return self.get(id)
 
     def pause(self, id: str, *, by: str = "person") -> Run:
-        """Stop before the next step. Tools in flight finish first."""
+        """Stop run `id` before its next step. Tools in flight finish. `by` names who asked."""
         return self._halt(id, "paused", by, GOING)
 
     def cancel(self, id: str, *, by: str = "person") -> Run:
-        """Stop for good. The status changes once the run's tools have really stopped."""
+        """Stop run `id` for good, once its tools have really stopped. `by` names who asked."""
         return self._halt(id, "cancelled", by, (*GOING, *HALTED))
 
     def stop(self, *, by: str = "person") -> None:
-        """The kill switch: every run, in any process, halts before its next effect."""
+        """Turn the kill switch on: every run halts before its next effect. `by` names who did."""
         self._host.switch.note("switch", {"status": "stopped", "by": by})
 
     def release(self, *, by: str = "person") -> None:
-        """Turn the kill switch off. The runs that it halted stay paused until resumed."""
+        """Turn the kill switch off. Halted runs stay paused until resumed. `by` names who did."""
         self._only_a_person("release the kill switch")
         self._host.switch.note("switch", {"status": "released", "by": by})
 
     def prune(self, older_than: timedelta, *, keep: Container[str] = ()) -> list[str]:
-        """Delete the runs that ended that long ago, except the ids in `keep`.
+        """Delete the runs that ended longer ago than `older_than`, and return their ids.
 
-        Any that are paused, await a person or cannot be read stay.
+        Those that are paused or await a person stay, and so do the ids in `keep`.
         """
         self._only_a_person("delete runs")
         now, old = self._host.clock.now(), []

@@ -7,7 +7,13 @@ Fixer = Literal["user", "shop", "fallback"]
 
 
 class Failure(Exception):
-    """`code` is for programs; `message` names the cause and the next step."""
+    """An error that a task or tool reports. Its subclasses choose the recovery.
+
+    Args:
+        code: A short name for programs, such as "out_of_stock".
+        message: A sentence that names the cause and the next step.
+        fixer: Who can put it right: "user", "shop" (the outside service) or "fallback".
+    """
 
     default_fixer: ClassVar[Fixer] = "fallback"
 
@@ -19,7 +25,10 @@ class Failure(Exception):
 
 
 class Transient(Failure):
-    """Retried, with exponential backoff and jitter, and never sooner than `retry_after` seconds."""
+    """A failure that is retried with backoff, and never sooner than `retry_after` seconds.
+
+    `code`, `message` and `fixer` are as for any `Failure`.
+    """
 
     default_fixer = "shop"
 
@@ -31,16 +40,25 @@ class Transient(Failure):
 
 
 class Degraded(Failure):
-    """The run goes on without this part, and flags the gap."""
+    """A failure that the run goes on without: its task fails, and leaves a gap.
+
+    `code`, `message` and `fixer` are as for any `Failure`.
+    """
 
 
 class Critical(Failure):
-    """The run stops."""
+    """A failure that stops the run, even in an optional task.
+
+    `code`, `message` and `fixer` are as for any `Failure`.
+    """
 
     default_fixer = "user"
 
 
 class NeedsUser(Failure):
-    """The run pauses and asks a person."""
+    """A failure that asks a person for help, after which its task runs again.
+
+    `code`, `message` and `fixer` are as for any `Failure`.
+    """
 
     default_fixer = "user"

@@ -13,9 +13,10 @@ owner: ContextVar[object] = ContextVar("owner", default=None)
 """Marks the code of one attempt at a task. asyncio copies it into every branch and callback."""
 
 
-def is_empty(loop: Any) -> bool:
-    """Whether nothing but the caller is ready to run."""
-    return not getattr(loop, "_ready", True)
+def count_ready(loop: Any) -> int | None:
+    """How many callbacks and tasks are ready to run, whoever owns them."""
+    ready = getattr(loop, "_ready", None)
+    return None if ready is None else len(ready)
 
 
 def has_ready(loop: Any, of: object) -> bool | None:

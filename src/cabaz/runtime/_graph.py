@@ -19,7 +19,7 @@ R = TypeVar("R")
 
 @dataclass(eq=False, repr=False)
 class Task(Generic[R]):
-    """Made by `@graph.task`."""
+    """One task of a graph, made by `@graph.task`. Give it to `after` and to `ctx.result`."""
 
     function: Callable[[Any], Awaitable[R]]
     name: str
@@ -51,6 +51,17 @@ class Task(Generic[R]):
 
 
 class Graph:
+    """A set of tasks and their dependencies. Add tasks with `@graph.task()`.
+
+    Args:
+        name: Identifies the graph in the journal, so it must not change under a waiting run.
+        budget: The limits of each run. `Budget()` by default.
+        input: The type of a run's input.
+        state: A frozen pydantic model whose fields all have defaults.
+        resources: By name, how many tasks of one run may use each at once.
+        rules: Functions of the state. One that raises ValueError refuses an update.
+    """
+
     def __init__(
         self,
         name: str,
@@ -88,7 +99,20 @@ class Graph:
         aliases: Sequence[str] = (),
         ends_as: str | None = None,
     ) -> Callable[[Callable[[Any], Awaitable[R]]], Task[R]]:
-        """Add a task. It can only come after tasks that exist, so no cycle can be written."""
+        """Add an `async def name(ctx)` as a task. Its return annotation types its result.
+
+        Args:
+            name: Identifies it in the journal. The function's name by default.
+            after: Tasks that must finish first. They exist already, so no cycle can be written.
+            when: A function of `ctx`. If it gives False the task is skipped, and others go on.
+            uses: The graph's resources that it holds while it runs.
+            timeout: Seconds for each attempt. Waiting for an answer, signal or timer ends one.
+            optional: Whether a failure, unless critical, only leaves a gap.
+            role: A label for the trace.
+            retry: How a transient failure of its own code, or its time-out, is retried.
+            aliases: Its former names, so that a waiting run still finds what it did.
+            ends_as: The run's outcome, which only this task can reach. It must come last.
+        """
 
         def add(function: Callable[[Any], Awaitable[R]]) -> Task[R]:
             task = Task(
@@ -114,12 +138,13 @@ class Graph:
         return add
 
     def record(self) -> GraphRecord:
+        """Describe the graph as plain data."""
         return GraphRecord(
             name=self.name, budget=self.budget, resources=self.resources, tasks=self.shape()
         )
 
     def shape(self) -> dict[str, Any]:
-        """What the journal keeps of the graph, so that a reader needs none of its code."""
+        """Return what the journal keeps of the graph, so that a reader needs none of its code."""
         return {
             task.name: {
                 "after": [each.name for each in task.after],

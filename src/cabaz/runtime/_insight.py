@@ -35,6 +35,8 @@ class RepeatedError(Value):
 
 
 class Stats(Value):
+    """Durations, error rates and spending over many runs, from `Runtime.stats`."""
+
     statuses: dict[str, int]
     spend: Spend
     tasks: tuple[Timing, ...]
@@ -45,6 +47,8 @@ class Stats(Value):
 
 
 class Alert(Value):
+    """Something about a run that a person should look at, from `Runtime.alerts`."""
+
     id: str
     """The same for as long as the alert holds, so that it can be shown once."""
     kind: Literal["budget_exhausted", "repeated_error", "no_progress", "question_overdue"]

@@ -7,7 +7,7 @@ rule orders answers, state updates and cancels across processes, and fences a re
 
 import json
 from collections.abc import Sequence
-from decimal import Decimal
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -103,6 +103,10 @@ class Journal:
         except ValueError as error:
             raise damaged(run) from error
 
+    def holds(self, run: str) -> bool:
+        sql = "SELECT 1 FROM entries WHERE household = ? AND run = ? LIMIT 1"
+        return bool(self.database.query(sql, (self.household, run)))
+
     def append(self, entry: Entry) -> Entry | None:
         """Returns the entry as stored, or None if its step is taken."""
         if len(entry.input or "") + len(entry.output or "") <= INLINE:
@@ -163,7 +167,11 @@ class Journal:
             " WHERE household = ? AND day = ? AND run <> ?",
             (self.household, day, but),
         )
-        return [Spend(steps=n, tokens=t, money=Decimal(m), seconds=s) for n, t, m, s in rows]
+        spent = []
+        for steps, tokens, money, seconds in rows:
+            with suppress(ValueError):  # A damaged row is written anew at its run's next step.
+                spent.append(Spend(steps=steps, tokens=tokens, money=money, seconds=seconds))
+        return spent
 
     def delete(self, runs: Sequence[str], spending_before: int) -> None:
         with self.database.transaction():

@@ -12,9 +12,9 @@ if TYPE_CHECKING:
 
 
 def export_spans(events: Iterable[Event], provider: "TracerProvider | None" = None) -> int:
-    """Send one trace a run, with no arguments, results or messages. Returns the number of spans.
+    """Send `events` as one trace a run, with no values or messages. Returns the number of spans.
 
-    Without a provider they go by OTLP over HTTP to where OTEL_EXPORTER_OTLP_ENDPOINT says.
+    Without a `provider` they go by OTLP over HTTP to where OTEL_EXPORTER_OTLP_ENDPOINT says.
     """
     try:
         from opentelemetry import trace

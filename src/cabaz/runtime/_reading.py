@@ -30,6 +30,7 @@ class Reading:
         """The damaged runs that a reading of many runs has left out."""
 
     def get(self, id: str) -> Run:
+        """Return run `id` as it stands now."""
         with self._naming_damage(id):
             return self._view(id)
 
@@ -48,10 +49,10 @@ class Reading:
         return log.view()
 
     def runs(self, graph: Graph | str | None = None, limit: int | None = None) -> list[Run]:
-        """Newest first."""
+        """List the runs, newest first: those of one `graph` or of all, and at most `limit`."""
         runs = []
         for id, summary in self._index(graph, limit):
-            run = _parse_summary(summary)
+            run = parse_summary(summary)
             if run := run if run and run.status != "running" else self._or_skip(id, self.get):
                 runs.append(run)
         return runs
@@ -64,12 +65,13 @@ class Reading:
         return list(filter(self._is_damaged, [HOUSEHOLD, *(id for id, _ in self._index())]))
 
     def input(self, graph: Graph, id: str) -> Any:
+        """Return the input of run `id`, as the input type of its `graph`."""
         with self._naming_damage(id):
             first = self._log(id, graph).history.entries[0]
             return _decode(graph.input.decode, self._host.journal.load(first, first.input))
 
     def state(self, graph: Graph, id: str, at: int | None = None) -> Any:
-        """The state now, or as it was just after step `at`."""
+        """Return the state of run `id` of `graph`: now, or as it was just after step `at`."""
         history = self._log(id, graph).history
         with self._naming_damage(id):
             if at is None:
@@ -83,10 +85,11 @@ class Reading:
             return StateCursor(graph.state, self._host.journal).at(past.updates)
 
     def state_version(self, id: str) -> int:
-        """Grows with every change of state. One small query when nothing has happened."""
+        """Return a number that grows with every change to the state of run `id`."""
         return self._log(id).history.state_version
 
     def result(self, id: str, task: Task[R]) -> R:
+        """Return the result of a `task` that succeeded in run `id`."""
         tasks = self._log(id).history.tasks
         for name in (task.name, *task.aliases):
             if name in tasks and tasks[name].state == "success" and (entry := tasks[name].last):
@@ -96,6 +99,7 @@ class Reading:
         raise Refused("no_result", f"The task {task.name} has no result in run {id}.")
 
     def events(self, id: str, after: int = 0) -> list[Event]:
+        """List the events of run `id` whose step comes `after` this one."""
         log = self._log(id)
         with self._naming_damage(id):
             return [log.event(entry) for entry in log.history.entries[max(0, after) :]]
@@ -110,7 +114,16 @@ class Reading:
         task: str | None = None,
         containing: str | None = None,
     ) -> Iterator[Event]:
-        """The events that match every filter, oldest run first."""
+        """Yield the events that match every filter that is given, oldest run first.
+
+        Args:
+            run: A run's id.
+            tool: A tool's name.
+            error_code: The code of an event's error.
+            role: The role of a task or sub-run.
+            task: A task's name.
+            containing: Text in an event's input or output, in any case.
+        """
         wanted = {"tool": tool, "role": role, "task": task}
         needle = containing and containing.casefold()
 
@@ -135,7 +148,7 @@ class Reading:
             yield from self._or_skip(id, matching) or ()
 
     def stats(self, graph: Graph | str | None = None, limit: int | None = None) -> Stats:
-        """Over the newest `limit` runs, or all."""
+        """Sum up the newest `limit` runs, or all: those of one `graph`, or of any."""
         ids = [id for id, _ in self._index(graph, limit)]
         try:
             return _insight.stats(filter(None, (self._or_skip(id, self._read) for id in ids)))
@@ -144,7 +157,7 @@ class Reading:
             return _insight.stats(self._read(id) for id in ids if id not in self.skipped)
 
     def alerts(self, run: str | None = None, limit: int | None = 20) -> list[Alert]:
-        """Of one run, or of the newest `limit`."""
+        """List the alerts of one `run`, or else of the newest `limit` runs."""
         now = self._host.clock.now().timestamp()
 
         def alerts_of(id: str) -> list[Alert]:
@@ -157,7 +170,7 @@ class Reading:
         return [alert for id in ids for alert in self._or_skip(id, alerts_of) or ()]
 
     def spent_today(self) -> Spend:
-        """By all of the household's runs, as the daily cap counts it."""
+        """Return what all of the household's runs have spent, as the daily cap counts it."""
         spent, today = Tally(), day_of(self._host.clock.now().timestamp())
         for spend in self._host.journal.spending(today, but=""):
             spent.add(dict(spend), "seconds")
@@ -229,7 +242,7 @@ class Reading:
         return False
 
 
-def _parse_summary(summary: str | None) -> Run | None:
+def parse_summary(summary: str | None) -> Run | None:
     """A summary is derived from the entries, so a damaged one is simply not used."""
     try:
         return Run.model_validate_json(summary) if summary else None

@@ -29,7 +29,16 @@ LOCK_TRIES = 20
 
 
 class Runtime(Control):
-    """One household's runs, in one database."""
+    """Starts, drives and reads one household's runs. Use it from one thread.
+
+    Args:
+        target: A SQLite file, which is created if need be, or a `postgresql://` address.
+        household: Keeps these runs apart from others in the same database.
+        deny: Glob patterns for the names of tools that may never be called.
+        daily_cap: Limits for all of the household's runs in one UTC day.
+        secrets: Values for `ctx.secret`, which are redacted from whatever is stored.
+        clock: The source of time, such as a `FakeClock` in a test.
+    """
 
     def __init__(
         self,
@@ -54,10 +63,11 @@ class Runtime(Control):
         self.close()
 
     def close(self) -> None:
+        """Close the database. `async with` does this too."""
         self._host.journal.database.close()
 
     def register(self, *items: Graph | Tool[Any]) -> None:
-        """Let `resume` and `rollback` find these by name."""
+        """Let `resume`, `rollback` and `serve` find these `items`, graphs and tools, by name."""
         for item in items:
             if isinstance(item, Graph):
                 self._graphs[item.name] = item
@@ -77,13 +87,16 @@ class Runtime(Control):
         *,
         budget: Budget | None = None,
     ) -> Run:
-        """Record a run without driving it. Starting the same run again changes nothing."""
+        """Record a run without driving it. Starting the same run again changes nothing.
+
+        `graph`, `id`, `input` and `budget` are as for `run`.
+        """
         self.register(graph)
         id = uuid.uuid4().hex[:12] if id is None else id
         if not 0 < len(id) <= 200 or not id.isprintable():
             raise Refused("bad_input", "A run's id is 1 to 200 printable characters.")
-        log = self._read(id)
-        if not log.history.step:
+        if not self._host.journal.holds(id):
+            log = self._read(id)
             data = {
                 "status": "pending",
                 "graph": graph.name,
@@ -111,6 +124,14 @@ class Runtime(Control):
         """Start a run, or go on with it, until it is finished or waiting.
 
         One that is paused, failed or out of budget is left so: that takes `resume`.
+
+        Args:
+            graph: What to run.
+            id: The same id goes on with the same run. A new one is made up by default.
+            input: A value of the graph's `input` type. It is stored with the run.
+            deps: What tasks and tools find in `ctx.deps`. It is not stored.
+            budget: For a new run, in place of the graph's.
+            on_event: A plain function that is called with each new `Event`.
         """
         run = self.start(graph, id, input, budget=budget)
         return await self._drive(run.id, deps, on_event, again=False)
@@ -123,7 +144,10 @@ class Runtime(Control):
         budget: Budget | None = None,
         on_event: OnEvent | None = None,
     ) -> Run:
-        """Go on, whatever halted the run. Failed tasks, and those that need help, try again."""
+        """Go on with run `id`, whatever halted it. Failed tasks, and those that need help, retry.
+
+        A `budget` replaces the run's. `deps` and `on_event` are as for `run`.
+        """
         self._only_a_person("resume a run")
         return await self._drive(id, deps, on_event, again=True, budget=budget)
 
@@ -165,7 +189,10 @@ class Runtime(Control):
         deps: object = None,
         on_event: OnEvent | None = None,
     ) -> Run:
-        """Undo what came after step `to`, and leave the run paused there."""
+        """Undo what came after step `to` of run `id`, and leave the run paused there.
+
+        `reason` and `by` are kept in the trace. `deps` and `on_event` are as for `run`.
+        """
         self._only_a_person("roll a run back")
         async with self._session(id, deps, on_event) as session:
             history = session.history
@@ -230,7 +257,8 @@ class Runtime(Control):
         else:
             raise Refused("run_busy", f"Run {id} is being driven already. Wait, or cancel it.")
         try:
-            log = self._read(id)
+            log = self._log(id)
+            del self._cache[id]  # The session must not share it with those who only read.
             session = Session(self._host, self._graphs[name], log, deps, on_event)
             with suppress(Halt):
                 yield session

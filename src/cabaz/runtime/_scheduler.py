@@ -61,8 +61,10 @@ class Scheduler:
                 task = run.graph.tasks[name]
                 self.workers[name] = Worker(run, task, self._resources, self._make_context)
 
-    def awaited(self) -> Awaited:
-        return Awaited.any_of([Awaited.by(self._progress(name)) for name in self.reached])
+    def awaited(self) -> Awaited | None:
+        """What the graph waits for, if every task that it has reached is blocked."""
+        each = [Awaited.by(self._progress(name)) for name in self.reached]
+        return Awaited.any_of(each) if all(map(any, each)) else None
 
     def poll(self) -> None:
         for worker in self.workers.values():

@@ -25,7 +25,7 @@ from cabaz.runtime._session import Session
 
 LINGER = 2.0
 """Seconds that a task is kept in memory for an `asyncio.sleep` or time-out of its own."""
-SLICE = 0.002
+SLICE = 0.01
 """Seconds for which a chain of instant steps may keep the event loop to itself."""
 MAX_SPINS = 1000
 """Code that polls with `asyncio.sleep(0)` never waits, and is served after this many turns."""
@@ -82,7 +82,7 @@ class Sequencer:
         """Whether the caller may take an outcome now, since nothing else could come first."""
         return (
             not (self._turns or self._session.queued)
-            and _event_loop.is_empty(self._loop)
+            and _event_loop.count_ready(self._loop) == int(self._scheduled)
             and time.monotonic() - self._last_turn < SLICE
         )
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from cabaz.runtime._failures import Refused
 from cabaz.runtime._host import Host
-from cabaz.runtime._reading import Reading
+from cabaz.runtime._reading import Reading, parse_summary
 from cabaz.runtime._threads import wait_out
 from cabaz.runtime._values import GOING, Run
 
@@ -27,7 +27,7 @@ class Server:
         self._runs, self._host, self._graphs = runs, host, graphs
         self._drive, self._concurrency = drive, concurrency
         self._jobs: dict[str, asyncio.Task[Run]] = {}
-        self._parsed: dict[str, Run] = {}
+        self._parsed: dict[str | None, Run | None] = {}
         self._refused: set[str] = set()
 
     async def serve(self, until: str | None) -> None:
@@ -68,13 +68,12 @@ class Server:
         for id, summary in self._host.journal.going():
             if id in self._jobs or id in self._refused:
                 continue
-            run = None
-            if summary:
-                run = self._parsed[summary] = parsed.get(summary) or Run.model_validate_json(
-                    summary
-                )
+            run = parsed.get(summary) or parse_summary(summary)
+            self._parsed[summary] = run
             if run is None or run.status == "running":
-                run = self._runs.get(id)
+                run = self._runs._or_skip(id, self._runs.get)
+            if run is None:
+                continue
             woken = run.wake_at is not None and run.wake_at <= now
             if run.graph in self._graphs and (woken or run.status in ("pending", "interrupted")):
                 yield id

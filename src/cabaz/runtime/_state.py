@@ -16,7 +16,7 @@ from cabaz.runtime._values import Value
 
 @dataclass(frozen=True)
 class Merge:
-    """Marks a field whose updates are combined, as `rule(current, update)`."""
+    """Marks a state field whose updates are combined, as `rule(current, update)`."""
 
     rule: Callable[[Any, Any], Any]
 

@@ -26,7 +26,10 @@ class Value(BaseModel):
 
 
 class Budget(Value):
-    """Always finite. As a daily cap or for a sub-run, only the limits that are named apply."""
+    """Limits on `steps` (tries at a tool call), `tokens`, `money` and `seconds` of work.
+
+    All are finite. As a daily cap, or for a sub-run or child, only those that are named apply.
+    """
 
     steps: int = Field(default=1000, ge=0)
     tokens: int = Field(default=200_000, ge=0)
@@ -35,6 +38,8 @@ class Budget(Value):
 
 
 class Spend(Value):
+    """What has been used of each limit of a `Budget`."""
+
     steps: int = 0
     tokens: int = 0
     money: Decimal = Decimal(0)
@@ -52,6 +57,7 @@ class ErrorInfo(Value):
 
     @classmethod
     def of(cls, failure: Failure) -> Self:
+        """Describe a `failure`."""
         return cls(
             error_code=failure.code,
             retryable=isinstance(failure, Transient),
@@ -61,6 +67,7 @@ class ErrorInfo(Value):
 
     @property
     def code(self) -> str:
+        """The same as `error_code`."""
         return self.error_code
 
 
@@ -74,6 +81,8 @@ class Gap(Value):
 
 
 class Question(Value):
+    """A question that waits for a person. Give its `id` to `Runtime.answer`."""
+
     id: str
     task: str
     text: str
@@ -117,6 +126,8 @@ class GraphRecord(Value):
 
 
 class TaskInfo(Value):
+    """One task of a run, as it stands now."""
+
     name: str
     state: TaskState
     after: tuple[str, ...]
@@ -127,6 +138,8 @@ class TaskInfo(Value):
 
 
 class Run(Value):
+    """A run as it stood when it was read. `Runtime.get` gives a newer one."""
+
     id: str
     graph: str
     status: str

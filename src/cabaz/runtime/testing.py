@@ -19,7 +19,7 @@ __all__ = ["FakeClock", "ScriptedModel", "call", "crash_at"]
 
 
 class FakeClock(Clock):
-    """Moves only when told to, or slept on. Sleeping returns at once."""
+    """A clock that begins at `start`, and moves only when it is advanced or slept on."""
 
     def __init__(self, start: datetime = datetime(2026, 1, 5, 9, tzinfo=UTC)) -> None:
         self._start = start
@@ -27,15 +27,18 @@ class FakeClock(Clock):
         self.slept: list[float] = []
 
     def now(self) -> datetime:
+        """Return the pretended time."""
         return self._start + timedelta(seconds=self._elapsed)
 
     def monotonic(self) -> float:
         return self._elapsed
 
     def advance(self, by: timedelta | float) -> None:
+        """Move the time forward `by` a timedelta or seconds."""
         self._elapsed += by.total_seconds() if isinstance(by, timedelta) else by
 
     async def sleep(self, seconds: float) -> None:
+        """Advance by `seconds`, note that in `slept`, and return at once."""
         self.slept.append(seconds)
         self.advance(seconds)
         await asyncio.sleep(0)
@@ -53,8 +56,9 @@ def crash_at(
 ) -> Iterator[CrashPlan]:
     """Die at the `nth` time that a driver reaches `point`, and carry on after the `with` block.
 
-    The points are "before_commit", "after_commit", "before_effect" and "after_effect". With
-    `kill`, the process really dies. `happened` tells whether the point was reached.
+    The points are "before_commit", "after_commit", "before_effect" and "after_effect". With a
+    `tool`, only its own count. With `kill`, the process really dies. The block's value has
+    `happened`, which tells whether the point was reached.
     """
     if point not in get_args(Point):
         raise ValueError(f"A crash point is one of {get_args(Point)}.")

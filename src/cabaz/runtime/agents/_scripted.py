@@ -24,11 +24,12 @@ def call(name: str, /, **arguments: object) -> Call:
 
 
 class ScriptedModel(Model):
-    """Gives its replies in order. For agents that run in parallel, map their names to scripts.
+    """Gives its `replies` in order. For agents that run in parallel, map their names to scripts.
 
     A reply is a `call`, a list of calls, plain text, a `Failure` to raise, or a function from the
     messages so far to one of those. A request beyond the script stops the run. As a context
-    manager, it also objects on exit to such a request, and to replies that were left unused.
+    manager, it also objects on exit to such a request, and to replies that were left unused. Its
+    tokens are charged at `price`.
     """
 
     def __init__(
