@@ -68,6 +68,16 @@ def test_garlic_is_no_toothbrush():
     assert (found.product, found.options) == (None, ())
 
 
+def test_tablets_for_dentures_are_no_chewing_gum():
+    gum = product("pastilhas elásticas menta 80g")
+    assert match(parse_line("pastilhas p/ a dentadura"), [gum], usual=False).product is None
+
+
+def test_plain_fruit_is_never_a_tin_unasked():
+    found = match(parse_line("3 pêssegos"), [product("pêssego 800(400)g", PANTRY)], usual=False)
+    assert (found.product, found.reason.code) == (None, "list.none_fresh")
+
+
 def test_the_usual_is_asked_about_when_there_is_none():
     found = match(parse_line("mel do costume"), [product("mel vale 500g")], usual=False)
     assert (found.product, found.reason.code) == (None, "list.no_usual")

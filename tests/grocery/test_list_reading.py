@@ -118,6 +118,7 @@ def test_a_chat_gives_its_shopping_and_names_the_rest():
         ("3 gemas", "ovos", 3),
         ("20 copos de plástico", "copos de plástico", 20),
         ("1 fio dental", "fio dental", 1),
+        ("fraldas de noite 5", "fraldas de noite 5", None),
         ("azeite €5,49", "azeite", None),
         ("bananas 1,29/kg", "bananas", None),
         ("2 iogurtes - 1,99", "iogurtes", 2),
@@ -150,12 +151,15 @@ def test_what_names_no_product(text, kind):
     assert parse_line(text).kind == kind
 
 
-def test_too_many_things_are_refused_before_the_rest_is_read(monkeypatch):
-    read = []
-    monkeypatch.setattr(lists, "split_things", lambda words: read.append(1) or words.split(", "))
-    with pytest.raises(BadInput, match="too_many_things"):
-        parse_list((", ".join(["sal"] * 180) + "\n") * 4900)
-    assert len(read) < 60
+@pytest.mark.parametrize(
+    ("between", "code", "most_read"), [(", ", "too_many_words", 0), (",", "too_many_things", 28)]
+)
+def test_a_huge_list_is_refused_before_the_rest_is_read(monkeypatch, between, code, most_read):
+    read = set()
+    monkeypatch.setattr(lists, "split_things", lambda words: read.add(words) or words.split(","))
+    with pytest.raises(BadInput, match=code):
+        parse_list("".join(f"sal {n}{f'{between}sal' * 179}\n" for n in range(4900)))
+    assert len(read) == most_read
 
 
 THINGS = [

@@ -12,6 +12,7 @@ _PLURALS = (
     ("ais", "al"),
     ("eis", "el"),
     ("ois", "ol"),
+    ("zuis", "zul"),
     ("ns", "m"),
     ("ceses", "ce"),  # "francês" and "ananás" lose their own s as well
     ("nases", "na"),

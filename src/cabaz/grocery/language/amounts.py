@@ -147,6 +147,8 @@ def _trailing(text: str) -> Wanted | None:
     set_apart = found.groupdict().get("gap", " ") != " "
     if unit in MEASURES and before[0] in grammar.words["sized"]:
         return None
+    if not set_apart and not found["unit"] and before[0] in grammar.words["in_sizes"]:
+        return None
     if not set_apart and _names_the_product(found, before[-1], quantity, unit):
         return None
     item = text[: found.start()].removesuffix(" de") + text[found.end() :]

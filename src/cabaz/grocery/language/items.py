@@ -2,6 +2,7 @@
 
 import re
 from decimal import Decimal
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from cabaz.grocery.language.amounts import is_amount, shadow, split_amount
@@ -32,6 +33,7 @@ class Item(NamedTuple):
     """It opens with words like "falta" or "é preciso"."""
 
 
+@lru_cache(maxsize=4096)
 def read_item(written: str) -> Item:
     """The words have no tick marks or bullets. A quantity of zero means "do not buy"."""
     words, remarks = _split_remarks(_SHORT_NO.sub("não", written.lower()))

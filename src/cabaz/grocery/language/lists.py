@@ -18,6 +18,7 @@ from cabaz.grocery.vocabulary import vocabulary
 
 MAX_LINES = 5000
 MAX_LINE_LENGTH = 1000
+MAX_WORDS = 50_000
 MAX_THINGS = 5000
 LONGEST_PLAUSIBLE = 100
 """More open lines than this, with no tick marks, are a checklist that lost them."""
@@ -129,6 +130,8 @@ def check_size(written: list[str]) -> None:
     for number, line in enumerate(written, start=1):
         if len(line) > MAX_LINE_LENGTH:
             raise BadInput("list.line_too_long", line=number, limit=MAX_LINE_LENGTH)
+    if sum(len(line.split()) for line in written) > MAX_WORDS:
+        raise BadInput("list.too_many_words", limit=MAX_WORDS)
 
 
 def too_many_open(lines: list[ListLine]) -> bool:

@@ -67,7 +67,8 @@ def read_wish(item: str, remark: str | None, among: Sequence[Name]) -> Wish:
     liked = join_without(read_words(_NOT_THIS.sub("", remark or "")))
     if liked[:1] == ["para"]:
         purpose, liked = purpose + liked, []
-    if words[:1] and words[0] in known.vague:  # "sacos para congelar" are no bin bags
+    # "Sacos para congelar" are no bin bags: these things are told by what they are for.
+    if words[:1] and words[0] in known.vague | known.forms - known.things:
         words += [word for word in purpose if word not in known.occasions | known.cooking]
     liked += [word for word in words if word in known.soft and len(words) > 1]
     words = [word for word in words if word not in known.soft or word not in liked]
@@ -169,7 +170,8 @@ def _closeness(wish: Wish, name: Name, missing: frozenset[str]) -> Fit:
     if first in name.brand:
         whole_brand = len(name.brand) > 1 and name.brand <= said
         return Fit.EXACT if first not in known.things or whole_brand else Fit.FORM
-    if first in name.behind_form or (first in known.forms and not missing and len(said) > 1):
+    borne_out = first not in missing and len(said - missing) > 1
+    if first in name.behind_form or (first in known.forms and borne_out):
         return Fit.FORM
     if first not in name.own:
         # On the shelf of that thing, with the rest of the words: "natas de soja", as a "creme".
@@ -182,6 +184,8 @@ def _closeness(wish: Wish, name: Name, missing: frozenset[str]) -> Fit:
         return Fit.NEAR if not missing and name.heads & said else Fit.NONE
     if first in name.ingredients:
         return Fit.NONE if missing else Fit.NEAR
+    if missing and not borne_out:  # "batata palha" is nowhere near "palha de aço"
+        return Fit.NONE
     return Fit.EXACT if name.heads & known.families else Fit.FORM
 
 

@@ -18,6 +18,7 @@ _JOIN = (
 )
 _ONLY_AN_OPENING = "(?:(?:<wish>|<request>|<lead_in>|<greeting>)(?:,? |$))+"
 _SURELY_SEVERAL = 3
+_CONTEXT = 60  # characters read before a break, so that a long line takes linear time
 
 
 def split_things(words: str) -> list[str]:
@@ -68,7 +69,8 @@ def _clauses(words: str) -> list[str]:
     clauses, start = [], 0
     for comma, end in zip(commas, ends, strict=False):
         before, part = words[start : comma.start()], words[comma.end() : end]
-        if not (_only_opens(before) or _is_remark(part, before, lone=len(commas) == 1)):
+        opening = before[:_CONTEXT]
+        if not (_only_opens(opening) or _is_remark(part, opening, lone=len(commas) == 1)):
             clauses.append(before)
             start = comma.end()
     return [*clauses, words[start:]]
@@ -103,15 +105,16 @@ def _joined_things(clause: str) -> list[str]:
     parts, start = [], 0
     for join, end in zip(joins, ends, strict=False):
         before, after = clause[start : join.start()], clause[join.end() : end]
-        if _only_opens(before) or not after.strip():
+        opening, ending = before[:_CONTEXT], before[-_CONTEXT:]
+        if _only_opens(opening) or not after.strip():
             continue
         if join[0] in (" e ", " & "):
             # Unknown words after these may describe the thing before: "suave e resistente".
-            counted = is_product(before) and read_item(after).quantity is not None
-            another = (is_product(after) or counted) and not _continues(before, after)
+            counted = is_product(opening) and read_item(after).quantity is not None
+            another = (is_product(after) or counted) and not _continues(ending, after)
         else:
             another = is_product(after) or (
-                is_product(before) and not _is_remark(after, before, lone=False)
+                is_product(opening) and not _is_remark(after, opening, lone=False)
             )
         if another:
             parts.append(before)

@@ -31,8 +31,8 @@ async def find_equivalent(name: str, search: Search) -> Product | None:
         return None
     found = await find_in_shop(_line(words), of_like_size)
     if not found.fitting:
-        # What neither the shop nor the vocabulary knows is taken for the other shop's brand.
-        known = seen | lexicon().spelling.keys() | lexicon().ignored
+        # Leave out a brand that the shop lacks. A word that nobody knows is taken for one.
+        known = seen | lexicon().spelling.keys() - lexicon().brands | lexicon().ignored
         kept = words[:1] + [word for word in words[1:] if known.issuperset(read_words(word))]
         if kept != words:
             found = await find_in_shop(_line(kept), of_like_size)
