@@ -237,9 +237,8 @@ def main(peers=sys.executable):
     print(f"replaying {10 * STEPS} steps: {share:.2f}x the time of running them")
     short, long = ten_times("cabaz", 1024)
     print(f"{STEPS} steps of 1 KB: {short[1]:.1f} MB")
-    print(
-        f"ten times the steps: {long[0] / short[0]:.1f}x the time, {long[1] / short[1]:.1f}x the space"
-    )
+    print(f"ten times the steps: {long[0] / short[0]:.1f}x the time")
+    print(f"ten times the steps: {long[1] / short[1]:.1f}x the space")
     for engine, what in (("cabaz_map", "time"), ("cabaz_map_memory", "memory")):
         short, long = ten_times(engine, 8, rounds=ROUNDS if what == "time" else 1)
         print(f"ten times the branches: {long[0] / short[0]:.1f}x the {what}")

@@ -1,4 +1,4 @@
-"""The runtime's add-ons are documented, and the runtime needs none of the shopper's libraries."""
+"""The runtime's public names are documented, and it needs none of the shopper's libraries."""
 
 import inspect
 import re
@@ -16,15 +16,16 @@ from tests.compatibility import surface
 ROOT = Path(__file__).parents[2]
 
 
-@pytest.mark.parametrize("name", ["agents", "evals", "temporal"])
+@pytest.mark.parametrize("name", surface.MODULES)
 def test_every_public_name_has_a_docstring_that_covers_its_parameters(name):
-    module, missing = import_module(f"cabaz.runtime.{name}"), []
+    module, missing = import_module(name), []
     for path, words in surface.python().items():
-        if path.startswith(f"{module.__name__}."):
-            owner, _, member = path.removeprefix(f"{module.__name__}.").partition(".")
+        owner, _, member = path.removeprefix(f"{name}.").partition(".")
+        if owner in module.__all__:
             value = getattr(module, owner)
             if member in getattr(value, "model_fields", ()):
-                text, words = value.__doc__, member
+                # The core's records are only read, and describe their fields where they stand.
+                text, words = value.__doc__, "" if name == "cabaz.runtime" else member
             elif member and member not in getattr(value, "__annotations__", ()):
                 held = getattr(value, member)
                 if not (callable(held) or isinstance(held, property)):

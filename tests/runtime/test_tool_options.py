@@ -1,18 +1,13 @@
-"""Blocking tools, time-outs, retries, keys and limits, and what a type checker makes of them."""
+"""Blocking tools, time-outs, retries, keys and limits."""
 
 import asyncio
-import inspect
-import re
 import threading
 import urllib.error
 
 import pytest
-from pydantic import BaseModel
 
-import cabaz.runtime
 from cabaz.runtime import Budget, BudgetExhausted, Retry, testing, tool
 from cabaz.runtime.agents import Agent
-from tests.compatibility.surface import MADE_BY_THE_RUNTIME, documented, parameters
 from tests.runtime.kit import echo, result, single
 
 
@@ -122,27 +117,3 @@ async def test_an_agents_call_follows_from_the_turn_that_decided_it(runtime):
     first, call, second = (event for event in runtime.trace() if event.kind == "call")
     assert [first.decision, call.decision, second.decision] == ["echo", "echo", "reply"]
     assert call.parent_step == second.parent_step == first.step
-
-
-def public_names():
-    for module in (cabaz.runtime, testing):
-        for name in module.__all__:
-            value = getattr(module, name)
-            is_record = inspect.isclass(value) and issubclass(value, BaseModel)
-            yield name, value, [] if is_record or name in MADE_BY_THE_RUNTIME else parameters(value)
-            owners = value.__mro__ if inspect.isclass(value) else ()
-            for owner in (each for each in owners if each.__module__.startswith("cabaz")):
-                for member, held in vars(owner).items():
-                    if documented(name, member) and inspect.isroutine(held) | hasattr(held, "fget"):
-                        yield f"{name}.{member}", getattr(value, member), parameters(held)
-
-
-def test_every_public_name_has_a_docstring_that_covers_its_parameters():
-    missing = {}
-    for name, value, taken in public_names():
-        text = value.__doc__ if inspect.isclass(value) else inspect.getdoc(value)
-        words = [word.rstrip("!") for word in taken if word != "*"]
-        unnamed = [word for word in words if not re.search(rf"`{word}\b|\b{word}:", text or "")]
-        if unnamed or not text:
-            missing[name] = unnamed
-    assert not missing, str(missing)

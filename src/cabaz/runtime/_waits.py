@@ -66,7 +66,7 @@ def deadline(when: timedelta | float | datetime, now: float) -> float:
     if not at < LAST_DEADLINE:
         message = "Give seconds, a timedelta or a zone-aware datetime, before the year 3000."
         raise fault("bad_duration", message)
-    return max(at, now)
+    return round(max(at, now), 6)  # As `Run.wake_at` is, so that a run is due when that says so.
 
 
 async def sleep(scope: Scope, until: float) -> None:
