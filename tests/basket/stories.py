@@ -143,7 +143,8 @@ class Story(RuleBasedStateMachine):
         if self.store.cart:
             self.store.place_order()
             self.new_cart()
-            self.bought_under_the_draft = True
+            # A run that has yet to draft may draft for the new cart.
+            self.bought_under_the_draft |= bool(latest_run_id(self.home) and report(self.home).pack)
 
     def a_product(self, number):
         """One that the person is likely to be looking at."""
@@ -192,6 +193,8 @@ class Story(RuleBasedStateMachine):
             if (held := self.store.quantity(pid)) not in (change.before, change.quantity):
                 self.in_doubt[pid] = held
         assert late_checkout or not self.writes, "cabaz wrote into the cart after the bought one"
+        if late_checkout and self.bought_under_the_draft and kind == "meanwhile":
+            assert not self.store.cart, "a write was left in the cart after the bought one"
         self.read = self.shop.last_read
         if shown is None or self.shop.unanswered:
             self.restart()
@@ -279,12 +282,13 @@ class Story(RuleBasedStateMachine):
         for action in actions:
             self.act(*action)
 
-    @when(Status.IN_REVIEW, Status.INTERRUPTED, Status.WAITING)
+    @when(Status.IN_REVIEW, Status.APPROVED, Status.INTERRUPTED, Status.WAITING)
     @rule(changes=st.lists(edits, min_size=1, max_size=3), priced=st.booleans())
     def edit(self, changes, priced):
         for change in changes:
             with suppress(BadInput):
                 self.act(*change)
+        self.status = report(self.home).status
         if priced:
             self.loop.run(editing.check_prices(self.home, None, by="phone"))
 
@@ -325,6 +329,7 @@ class Story(RuleBasedStateMachine):
     def refresh_or_reject(self, mishap, reject):
         shown = report(self.home)
         self.rejecting = shown.run_id if reject else None
+        self.seen, self.approving = None, reject and shown.reopened
         verdict = verdicts.reject if reject else verdicts.refresh
         self.after_verdict(self.command(verdict(self.home, None, by="laptop"), mishap))
         assert not self.writes or (reject and (shown.edits or not shown.request.dry_run))
@@ -332,7 +337,8 @@ class Story(RuleBasedStateMachine):
     @precondition(lambda story: story.status not in (None, Status.UNDONE, Status.BOUGHT))
     @rule(mishap=mishaps)
     def undo(self, mishap):
-        self.rejecting = None
+        self.rejecting = self.seen = None
+        self.approving = False
         self.after_verdict(self.command(verdicts.undo(self.home, None, by="laptop"), mishap))
 
     @when(Status.INTERRUPTED, Status.WAITING)

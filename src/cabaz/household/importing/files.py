@@ -1,6 +1,7 @@
 """Reads the files that people bring, however they were saved."""
 
 import json
+import mimetypes
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -43,7 +44,9 @@ def decode(data: bytes, path: Path | str) -> str:
     """A file's text, with plain newlines. `path` only names the file in an error."""
     text = to_text(data)
     if text == "\ufffd" or "\0" in text or text.startswith(("%PDF-", "{\\rtf")):
-        raise BadInput("file.not_text", path=str(path))
+        kind = mimetypes.guess_type(Path(path).name)[0] or ""
+        code = "file.pdf" if kind == "application/pdf" else "file.not_text"
+        raise BadInput("file.picture" if kind.startswith("image/") else code, path=str(path))
     return text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
 
 
