@@ -29,7 +29,7 @@ sys.path.insert(0, str(ROOT))
 
 from cabaz.app.home import open_home  # noqa: E402
 from cabaz.app.settings import load_settings  # noqa: E402
-from cabaz.basket.next_list import next_list  # noqa: E402
+from cabaz.basket.standing_list import standing_list  # noqa: E402
 from tests.replay import running_replay  # noqa: E402
 from tests.shell.seat import Seat  # noqa: E402
 
@@ -64,7 +64,7 @@ async def typed(folder, text):
         seat.controller.leave()
         await serving
         taught = any(r.kind not in ("still_have", "ran_out") for r in home.memory.rules())
-        return reply, seat.report.pack.wanted, taught or bool(next_list(home))
+        return reply, seat.report.pack.wanted, taught or bool(standing_list(home).lines)
 
 
 def verdict(case, reply, changes, kept):

@@ -57,7 +57,7 @@ async def test_the_official_client_prepares_reads_and_edits_through_the_command(
             strays.append(message)
 
         async with Client(command, mode="legacy", message_handler=overhear) as client:
-            assert len((await client.list_tools()).tools) <= 12
+            assert len((await client.list_tools()).tools) <= 13
             ready = await use(client, "prepare_draft", shopping_list="2 leites")
             while ready["status"] == "running":
                 ready = await use(client, "continue_draft")

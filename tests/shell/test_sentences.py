@@ -5,7 +5,7 @@ from typing import get_args
 
 import pytest
 
-from cabaz.basket.next_list import next_list
+from cabaz.basket.standing_list import standing_list
 from cabaz.grocery.language import intents
 from cabaz.shell.harness import commands
 from tests.households import line, order, small_store
@@ -94,7 +94,6 @@ async def test_questions_are_answered_and_change_nothing(seat):
         ("how much did we spend last month?", "From 1 February to 28 February"),
         ("o que está esgotado?", "Nothing that was drafted is sold out"),
         ("entrega no sábado de manhã", "· Saturday"),
-        ("para 4 semanas", "I did not use that"),
     ]:
         assert answer in await seat.say(text), text
     assert seat.report.edits == ()
@@ -133,7 +132,7 @@ async def test_a_note_for_next_time_outlasts_the_list_that_this_draft_used(we):
         await seat.say("junta manteiga", "/run", "junta fraldas para a próxima")
         assert seat.report.edits == ()
         await seat.say("/approve", "y")
-        assert [each.item for each in next_list(seat.home).lines] == ["fraldas"]
+        assert [each.item for each in standing_list(seat.home).lines] == ["fraldas"]
 
 
 async def test_a_clear_product_with_an_unclear_wish_gets_choices(seat):

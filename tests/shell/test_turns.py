@@ -2,7 +2,7 @@ from decimal import Decimal
 
 import pytest
 
-from cabaz.basket.next_list import next_list
+from cabaz.basket.standing_list import standing_list
 from cabaz.demo.catalogue import pid_of
 from cabaz.messages.voice import catalog
 from cabaz.shell.harness import COMMANDS
@@ -111,7 +111,7 @@ async def test_decide_records_the_substitute_that_is_picked(we):
         assert (choice.decided_by, choice.pick) == ("shell", choice.options[0].product.pid)
 
 
-async def test_before_a_draft_wishes_gather_in_a_list_that_is_spent_by_approval(we):
+async def test_before_a_draft_wishes_gather_in_a_list_that_approval_shortens(we):
     async with seated(we) as seat:
         assert "2 open lines" in await seat.say("8 leites\nleite de coco")
         await seat.say("n", "junta 2 leites", "não, eram 3", "tira o arroz")
@@ -119,9 +119,9 @@ async def test_before_a_draft_wishes_gather_in_a_list_that_is_spent_by_approval(
         assert (we.has("milk"), we.has("rice")) == (11, 0)
         request = seat.report.request
         assert (request.slot, request.budget) == ("sábado de manhã", Decimal(150))
-        assert next_list(seat.home)
+        assert len(standing_list(seat.home).lines) == 3
         await seat.say("/approve", "y")
-        assert next_list(seat.home) is None
+        assert standing_list(seat.home).lines == ()
 
 
 async def test_a_lapsed_session_is_mended_at_the_prompt(we):
@@ -168,3 +168,13 @@ async def test_a_bug_in_one_turn_is_logged_and_the_next_turn_runs(we, monkeypatc
         assert "a fault in cabaz itself" in await seat.say("/cost")
         assert "TypeError" in (we.settings.folder / "shell-error.txt").read_text()
         assert "Nothing has run yet" in await seat.say("/tasks")
+
+
+async def test_a_longer_shop_redrafts_and_a_forgotten_item_joins_the_approved_cart(we):
+    async with seated(we) as seat:
+        await seat.say("/run", "para 4 semanas", "y")
+        assert (we.has("milk"), we.has("bananas")) == (12, Decimal("1.2"))
+        await seat.say("/approve", "y", "junta pilhas", "n", "junta 1 manteiga sem sal", "y")
+        await seat.say("/approve", "y")
+        assert (seat.report.status, we.has("butter-unsalted")) == ("approved", 1)
+        assert [line.item for line in standing_list(seat.home).lines] == ["pilhas"]

@@ -17,11 +17,11 @@ async def test_two_people_write_one_list_and_a_top_up_buys_it(we, serve, look):
 
     await field.fill("2 lei")
     await phone.page.locator("[data-suggestion]").first.tap()
-    await laptop.page.get_by_label("Something to buy").fill("<b>pilhas</b>")
+    await laptop.page.get_by_label("Something to buy").fill("pilhas <img")
     await laptop.button("Add").click()
     for screen in laptop, phone:
         await expect(screen.page.locator("#lines li")).to_have_count(2)
-        await expect(screen.page.locator("#lines")).to_contain_text("<b>pilhas</b>")
+        await expect(screen.page.locator("#lines")).to_contain_text("pilhas <img")
     assert await phone.is_usable()
     await phone.page.locator("#lines li", has_text="pilhas").get_by_role("button").tap()
     await expect(laptop.page.locator("#lines li")).to_have_count(1)

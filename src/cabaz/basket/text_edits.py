@@ -86,7 +86,8 @@ def is_plain(words: str) -> bool:
 async def change(basket: Basket, wish: Wish, *, by: str) -> list[Changed] | Unsure:
     """Edit the latest draft. As with every edit, the cart itself changes only on approval."""
     shown = report(basket)
-    shown.require_editable()
+    if not shown.can_add:
+        shown.require_editable()
     found = await _find(basket, shown.pack, wish)
     shown = report(basket, shown.run_id)  # someone may have edited it during the search
     usual = {option.product.pid: option.quantity for option in our_products(basket)}

@@ -2,23 +2,13 @@
 
 import re
 from decimal import Decimal
-from typing import NamedTuple
 
 from cabaz.grocery.language.amounts import shadow
 from cabaz.grocery.language.cues import count_in
+from cabaz.grocery.period import Plan
 from cabaz.grocery.vocabulary import vocabulary
 
 _DAYS = {"dia": 1, "day": 1, "sem": 7, "wee": 7, "qui": 14, "for": 14, "mes": 30, "mon": 30}
-
-
-class Plan(NamedTuple):
-    top_up: bool = False
-    """Draft the list and nothing else."""
-    days: int | None = None
-    """How long the shop must last."""
-    away: bool = False
-    days_away: int | None = None
-    """None when they did not say for how long."""
 
 
 def read_plan(text: str) -> tuple[Plan, str]:

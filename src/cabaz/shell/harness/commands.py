@@ -153,7 +153,7 @@ HANDLERS: dict[Act, Handler] = {
     "means": teaching.means,
     **dict.fromkeys(get_args(Question), questions.answer),
     **dict.fromkeys(("unclear", "too_much", "too_little"), _clarify),
-    **dict.fromkeys(("top_up", "for_weeks", "away"), partial(_reply, code="wish.plan_not_used")),
+    **dict.fromkeys(("top_up", "for_weeks", "away"), runs.draft_for_plan),
     "guests": partial(_reply, code="wish.guests"),
     "thanks": partial(_reply, code="wish.welcome"),
     "fine": partial(_reply, code="wish.fine"),

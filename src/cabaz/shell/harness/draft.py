@@ -2,15 +2,17 @@
 
 from dataclasses import replace
 
-from cabaz.basket import editing, next_list, text_edits
+from cabaz.basket import editing, text_edits
 from cabaz.basket.finding import drafted_products, find_among, find_group
+from cabaz.basket.lookup import latest_run_id
 from cabaz.basket.report import report
+from cabaz.basket.standing_list import add_lines, replace_list, standing_list
 from cabaz.basket.text_edits import Verb, Wish, read_wishes
 from cabaz.grocery.language.cues import is_only_an_amount
 from cabaz.grocery.language.intents import Intent
 from cabaz.grocery.language.things import read_things
 from cabaz.grocery.language.words import read_words
-from cabaz.grocery.lists import ListLine, ShoppingList, names
+from cabaz.grocery.lists import ListLine, names
 from cabaz.grocery.review.edits import Why
 from cabaz.grocery.review.pack import ZERO, Option
 from cabaz.grocery.substances import group_named
@@ -50,7 +52,7 @@ def wishes_in(turn: Turn, words: str, verb: Verb, why: Why | None = None) -> lis
 
 async def carry_out(turn: Turn, wish: Wish) -> None:
     item = wish.line.item or ""
-    if not turn.has_draft:
+    if not turn.has_draft and not await _is_for_the_approved_cart(turn, wish):
         return note_down(turn, wish)
     if (
         wish.verb == "remove"
@@ -154,11 +156,18 @@ async def postpone(turn: Turn, intent: Intent) -> None:
 
 
 def note_down(turn: Turn, wish: Wish) -> None:
-    before = next_list.next_list(turn.home) or ShoppingList()
+    before = standing_list(turn.home)
     line = text_edits.as_list_line(wish, before)
-    next_list.note_down(turn.home, [line])
+    add_lines(turn.home, [line])
     turn.remember(LastChange(wish, list_before=before))
     turn.say("shell.noted_out" if line.quantity == 0 else "shell.noted", text=line.text)
+
+
+async def _is_for_the_approved_cart(turn: Turn, wish: Wish) -> bool:
+    """Only they know whether that cart has been paid for."""
+    if wish.verb == "remove" or not (latest_run_id(turn.home) and report(turn.home).can_add):
+        return False
+    return await turn.confirm("standing.to_approved_cart", item=wish.line.item or "")
 
 
 def _is_another_line(turn: Turn, line: ListLine, last: LastChange) -> bool:
@@ -173,5 +182,5 @@ def _take_back(turn: Turn, last: LastChange) -> None:
     for rule in last.rules:
         editing.unlearn_rule(turn.home, rule)
     if last.list_before:
-        next_list.amend_list(turn.home, last.list_before)
+        replace_list(turn.home, last.list_before)
     turn.session.last_change = LastChange(last.wish)

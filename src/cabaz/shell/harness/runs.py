@@ -4,14 +4,16 @@ import asyncio
 import re
 from collections.abc import Awaitable
 
+from cabaz.agents.state import Request
 from cabaz.app.home import make_request
 from cabaz.app.settings import euros
-from cabaz.basket import control, next_list, runs, verdicts
+from cabaz.basket import control, runs, verdicts
 from cabaz.basket.lookup import latest_run_id
 from cabaz.basket.report import Report, report
 from cabaz.basket.status import UNFINISHED, Status
 from cabaz.basket.view import totals_of
-from cabaz.grocery.language.plans import Plan, read_plan
+from cabaz.grocery.language.intents import Intent
+from cabaz.grocery.language.plans import read_plan
 from cabaz.grocery.values import Declined
 from cabaz.grocery.vocabulary import vocabulary
 from cabaz.shell.events import Listed, Reported
@@ -22,33 +24,47 @@ _CANCEL_PATIENCE = 10
 
 
 async def run(turn: Turn, words: str) -> None:
-    """The words may give a slot and a budget, and ask for a dry run or the background."""
+    """The words may give a slot, a budget and a period, and ask for a dry run or the background."""
     said = {}
     plan, words = read_plan(words)
-    if plan != Plan():
-        turn.say("wish.plan_not_used", "warning")
     for name, pattern in vocabulary("phrases")["run"].items():
         if found := re.search(pattern, words, re.IGNORECASE):
             said[name], words = found[found.lastindex or 0], words.replace(found[0], " ")
-    home, wanted = turn.home, next_list.next_list(turn.home)
+    home = turn.home
     request = make_request(
         home,
-        wanted,
         slot=" ".join(words.split()).strip(" ,\"'"),
         budget=euros(said["budget"]) if "budget" in said else None,
         dry_run="dry_run" in said,
+        plan=plan,
     )
     refuse_if_busy(turn)
-    if wanted:
+    if wanted := request.shopping_list:
         turn.say("shell.with_list", "hint", lines=len(wanted.open_lines))
     if "background" in said:
         turn.session.state.send_to_background()
     turn.session.last_change = None
-    try:
-        await _see_through(turn, runs.prepare(home, request, turn.watch))
-    finally:
-        if wanted and turn.run_id:
-            next_list.mark_used(home, turn.run_id)
+    await _see_through(turn, runs.prepare(home, request, turn.watch))
+
+
+async def draft_for_plan(turn: Turn, intent: Intent) -> None:
+    """Draft a top-up, or for another period, with the list and wishes of any waiting draft."""
+    refuse_if_busy(turn)
+    plan, _ = read_plan(intent.words)
+    was = report(turn.home).request if turn.has_draft else Request()
+    request = make_request(
+        turn.home,
+        was.shopping_list,
+        slot=was.slot,
+        budget=was.budget,
+        dry_run=was.dry_run,
+        plan=plan,
+    )
+    if not await turn.confirm("period.draft_again" if turn.has_draft else "period.draft_now"):
+        return turn.say("period.not_drafted")
+    turn.session.last_change = None
+    await _see_through(turn, runs.prepare(turn.home, request, turn.watch))
+    return None
 
 
 async def resume(turn: Turn, run_id: str) -> None:
