@@ -53,6 +53,8 @@ def test_every_reference_line(shared):
         ("◻️ kiwis", "kiwis", None, None),
         ("**2 alfaces**", "alfaces", "2", "un"),
         ("2 pares de luvas", "luvas", "2", "par"),
+        ("melão x1 1/2", "melão", "1.5", "un"),
+        ("latas de atum", "atum", None, "lata"),
         ("gel 3 em 1", "gel 3 em 1", None, None),
     ],
 )

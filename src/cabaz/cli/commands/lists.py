@@ -71,7 +71,9 @@ def _show(shopping: "ShoppingList") -> None:
     current = [line for line in items if not line.ticked]
     table = Table(*(say(f"list.column_{name}") for name in ("item", "amount", "note")), box=None)
     for line in current:
-        if line.quantity:
+        if line.kind != "product":
+            amount = ""
+        elif line.quantity:
             amount = f"{say.number(line.quantity)} {line.unit}"
         else:
             amount = say("list.usual_amount" if line.quantity is None else "list.do_not_buy")

@@ -69,10 +69,13 @@ class _Grammar:
         written = parts.get("number") or "1"
         if (unit == "g" or times < 1) and re.fullmatch(r"[1-9]\d?\.\d{3}", written):
             written = written.replace(".", "")  # nobody asks for a gram and a half
-        number = sum(map(self._number, re.split(r" e |(?<=\d) ", written)), Decimal(0))
-        return (number + (Decimal("0.5") if parts["half"] else 0)) * times, unit
+        return (self.number(written) + (Decimal("0.5") if parts["half"] else 0)) * times, unit
 
-    def _number(self, written: str) -> Decimal:
+    def number(self, written: str) -> Decimal:
+        """Adds up the terms of "1 1/2" or "duzentos e cinquenta"."""
+        return sum(map(self._term, re.split(r" e |(?<=\d) ", written)), Decimal(0))
+
+    def _term(self, written: str) -> Decimal:
         if written in self.words["numbers"]:
             return Decimal(str(self.words["numbers"][written]))
         above, _, below = written.replace(",", ".").partition("/")
@@ -100,7 +103,7 @@ def is_amount(text: str) -> bool:
 def split_amount(text: str) -> Wanted:
     """Take the amount off a lower-case line. A size that names the product stays in the item."""
     if times := _grammar().times.search(shadow(text)):
-        count = _grammar()._number(times[0].strip(" x*"))
+        count = _grammar().number(times[0].strip(" x*"))
         rest = (text[: times.start()] + text[times.end() :]).rstrip(" -:,")
         each = _leading(rest)
         if each and each.quantity is not None:

@@ -216,7 +216,7 @@ def _without_numbering(written: list[str]) -> list[str]:
 
 
 def _bare(heading: str) -> str:
-    return shadow(heading.lower()).strip(" #=-_*[]:")
+    return shadow(heading.lower()).strip(" #=-_*[]():")
 
 
 def _is_heading(marks: Marked) -> bool:

@@ -51,6 +51,7 @@ def read_marks(text: str) -> Marked:
 
     text = _FRACTION.sub(lambda found: " " + unicodedata.normalize("NFKC", found[0]), text)
     text = "".join(map(_without_pictures, text.replace("⁄", "/").replace("\u0336", ""))).strip()
+    text = re.sub(r"^\[(\d+ [^\[\]]+)\]$", r"\1", text)  # an amount makes it no heading
     framed = bool(_FRAMED.fullmatch(text))
     text = _BULLET.sub("", text)
     if box := _BOX.match(text):

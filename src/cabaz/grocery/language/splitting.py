@@ -125,7 +125,7 @@ def _joined_things(clause: str) -> list[str]:
 def _continues(before: str, after: str) -> bool:
     """Whether "e" is inside an amount or a name: "quilo e meio", "de morango e banana"."""
     last = shadow(before.lower()).split()[-1]
-    half = pattern(r"mei[oa] de\b").match(shadow(after.lower())) and is_amount(f"1 {last}")
+    half = pattern(r"mei[oa] de\b").match(shadow(after.lower()))
     if half or pattern("<number_word>").fullmatch(last):
         return True
     words, more = _item_words(split_run_on(before)[-1]), _item_words(after)

@@ -183,7 +183,7 @@ def _metric(asked: Decimal, line: ListLine) -> Decimal:
 
 def _in_steps(kilos: Decimal, product: Product) -> Decimal:
     step = product.step or Decimal("0.01")
-    return Decimal(f"{(_whole(kilos / step) * step).normalize():f}")
+    return Decimal(f"{product.rounded(_whole(kilos / step) * step).normalize():f}")
 
 
 def _whole(number: Decimal) -> Decimal:
