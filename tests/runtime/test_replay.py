@@ -54,6 +54,23 @@ async def test_a_replay_waits_for_a_branch_that_is_busy_outside_the_journal(runt
     assert (run.status, world) == ("success", ["late", "yes"])
 
 
+async def test_branches_that_sleep_into_another_order_keep_their_own_answers(runtime):
+    delays, world = {"big": 0.02, "small": 0}, []
+
+    async def refund(ctx, order):
+        await asyncio.sleep(delays[order])
+        if await ctx.ask("Refund it?") == "yes":
+            await ctx.call(add, item=order)
+
+    graph = single(lambda ctx: asyncio.gather(refund(ctx, "big"), refund(ctx, "small")))
+    for question, said in zip(
+        (await runtime.run(graph, "r")).questions, ("yes", "no"), strict=True
+    ):
+        runtime.answer("r", question.id, said)
+    delays.update(big=0, small=0.02)
+    assert ((await runtime.run(graph, "r", deps=world)).status, world) == ("success", ["small"])
+
+
 async def test_a_question_with_other_context_is_asked_anew(runtime):
     amount = [5]
     graph = single(lambda ctx: ctx.ask("Refund?", context=amount[0]))

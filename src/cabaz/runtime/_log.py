@@ -16,7 +16,8 @@ from cabaz.runtime._values import CLOSED, ErrorInfo, Event, Gap, Question, Run, 
 MALFORMED = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError)
 """What reading a damaged entry can raise."""
 _EVENT_FIELDS = Event.model_fields.keys()
-_BOOKKEEPING = {"worked", "steps", "subruns", "raised", "source", "begins", "failed", "readings"}
+_BOOKKEEPING = {"worked", "steps", "subruns", "raised", "source", "begins", "failed"}
+_BOOKKEEPING |= {"readings", "branch"}
 _DECISIONS = {
     "intent": "call_tool",
     "call": "call_tool",

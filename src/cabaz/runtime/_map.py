@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from cabaz.runtime import _lineage
 from cabaz.runtime._branches import Branch, Cap, may_work
 from cabaz.runtime._calls import MakeContext
 from cabaz.runtime._codec import explain, fingerprint
@@ -102,6 +103,7 @@ class Map:
     async def _lane(self, index: int) -> None:
         while True:
             branch = Branch(self._cap)
+            _lineage.begin()
             try:
                 ctx = self._make_context(self._scope_of(index, branch))
                 self._results[index] = await self._function(ctx, self._items[index])

@@ -49,12 +49,16 @@ class Progress:
     woken: dict[str, Entry] = field(default_factory=dict)
     """The end of each wait: for a timer, a signal or an answer."""
     refusals: set[str] = field(default_factory=set)
+    branches: dict[str, str] = field(default_factory=dict)
+    """By key: the asyncio branch that took a step, unless it was the task itself."""
 
     def apply(self, entry: Entry) -> None:
         data = entry.data
         key, status = data.get("key", ""), data.get("status")
         if "readings" in data:
             self.readings.append(entry)
+        if "branch" in data:
+            self.branches[key] = data["branch"]
         match entry.kind:
             case "task":
                 self._change_state(entry)

@@ -16,6 +16,7 @@ from cabaz.runtime._failures import Halt, Refused, encode, fault
 from cabaz.runtime._graph import Graph, Task
 from cabaz.runtime._history import GraphProgress
 from cabaz.runtime._journal import Entry
+from cabaz.runtime._lineage import Occurrences
 from cabaz.runtime._progress import Progress
 from cabaz.runtime._recording import Readings, Recording
 from cabaz.runtime._sequencer import Sequencer
@@ -109,7 +110,8 @@ class Attempt:
         self.recorded_parameters: dict[str, set[frozenset[str]]] = {}
         """By tool: the parameters that it had when earlier attempts called it."""
         self.taken_questions: set[str] = set()
-        self._seen: dict[str, int] = {}
+        self.occurrences = Occurrences(self.progress.branches)
+        self._reads: Counter[str] = Counter()
 
     @property
     def progress(self) -> Progress:
@@ -144,18 +146,14 @@ class Attempt:
 
     def key(self, stem: str) -> str:
         """The same stem a second time is a second step."""
-        return f"{stem}/{self.count(stem)}"
-
-    def count(self, stem: str) -> int:
-        occurrence = self._seen[stem] = self._seen.get(stem, 0) + 1
-        return occurrence
+        return self.occurrences.next_key(stem)
 
     def last_key(self, stem: str) -> str:
-        return f"{stem}/{self._seen.get(stem, 0)}"
+        return f"{stem}/{self.occurrences.last.get(stem, 0)}"
 
     def read(self, name: str, make: Callable[[], R]) -> R:
         """A value that is made the first time, and is the same in every replay."""
-        occurrence = self.count(name)
+        occurrence = self._reads[name] = self._reads[name] + 1
         value: R | None = self.readings.get(name, occurrence)
         if value is None:
             value = make()
@@ -246,6 +244,8 @@ class Scope:
             data["parent_step"] = self.parent_step
         if self.decision:
             data["decision"] = self.decision
+        if branch := attempt.occurrences.branches.get(fields.get("key", "")):
+            data["branch"] = branch
         data.update(fields)
         return Draft(kind, data, input, output, attempt.readings)
 

@@ -97,6 +97,8 @@ class Sequencer:
         await future
 
     def enqueue(self, position: int, future: Future) -> None:
+        if self.closed:
+            future.cancel()
         heapq.heappush(self._turns, (position, next(self._ties), future))
         self.wake()
 

@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack, suppress
 from dataclasses import replace
 from typing import Any
 
-from cabaz.runtime import _event_loop, _questions
+from cabaz.runtime import _event_loop, _lineage, _questions
 from cabaz.runtime._calls import MakeContext
 from cabaz.runtime._codec import explain
 from cabaz.runtime._errors import Critical, Degraded, Failure, NeedsUser, Transient
@@ -69,13 +69,14 @@ class Worker:
         inside_task.set(self._scope.violate)
         inside_tool.set(None)
         _event_loop.owner.set(self.attempt.sequencer)
+        _lineage.begin()
         with suppress(Halt):
             async with AsyncExitStack() as held:
                 try:
                     await self._run(held)
                 except (Exception, Signal, BaseExceptionGroup, asyncio.CancelledError) as error:
                     cause = self._cause or _cause(error)
-                    await self._drain(cancel=not isinstance(cause, Halt))
+                    await self._drain(cancel=self._stopped or not isinstance(cause, Halt))
                     self._record_end(cause)
 
     async def _run(self, held: AsyncExitStack) -> None:
@@ -136,12 +137,17 @@ class Worker:
         """Calls that the task left behind end before its resources are released."""
         self.attempt.over = True
         strays = set(self.attempt.callers)
-        for stray in strays:
-            if cancel and not stray.cancelling():
-                stray.cancel()
         self.attempt.sequencer.close()
-        await wait_out(strays, relay=not cancel)
-        self._session.flush()
+        try:
+            self._session.flush()
+        except Halt:  # Nothing more can be written, so nothing is worth waiting for.
+            cancel = True
+            raise
+        finally:
+            for stray in strays:
+                if cancel and not stray.cancelling():
+                    stray.cancel()
+            await wait_out(strays, relay=not cancel)
 
     def _record_end(self, cause: BaseException) -> None:
         if isinstance(cause, Done) and not self._stopped and not self.attempt.unmatched():
