@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import sys
 import time
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
@@ -21,6 +22,8 @@ from cabaz.auchan.selectors import TABLE
 from cabaz.messages import Voice
 from cabaz.runtime import Critical, Degraded, Failure, NeedsUser
 from tests.auchan.shopping import change, notices, opened, pick, put
+
+only_on_linux = pytest.mark.skipif(sys.platform != "linux", reason="hides the installed browsers")
 
 
 async def failing(call, kind=Failure):
@@ -138,6 +141,7 @@ async def test_a_person_signs_in_or_closes_the_window(replay, tmp_path, screen, 
         assert await shop.list_orders()
 
 
+@only_on_linux
 async def test_no_browser_or_no_screen_says_what_to_do(replay, tmp_path, monkeypatch):
     async with opened(replay, tmp_path, browser=str(tmp_path / "absent")) as shop:
         assert await failing(shop.sign_in(), Critical) == "browser_not_found"
@@ -152,6 +156,7 @@ async def test_no_browser_or_no_screen_says_what_to_do(replay, tmp_path, monkeyp
             await shop.sign_in()
 
 
+@only_on_linux
 @pytest.mark.parametrize(
     ("platform", "program"),
     [

@@ -2,7 +2,11 @@
 
 import pytest
 
-NO_BROWSER = ("No Chrome, Edge or Chromium was found", "Executable doesn't exist")
+NO_BROWSER = (
+    "No Chrome, Edge or Chromium was found",
+    "Executable doesn't exist",
+    "Connection closed while reading from the driver",  # Playwright's own program
+)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -93,11 +93,11 @@ def main() -> None:
     # Imports make many objects and little garbage, and at exit none is worth a search.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
-    for stream in (sys.stdout, sys.stderr) if sys.platform == "win32" else ():
+    # An ASCII terminal cannot show "pão", and Windows would give a pipe its old code page.
+    use_utf8 = sys.platform == "win32" and "PYTHONIOENCODING" not in os.environ
+    for stream, errors in ((sys.stdout, "replace"), (sys.stderr, "backslashreplace")):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="replace")  # A pipe would get a code page.
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # an ASCII terminal cannot show "pão"
+            stream.reconfigure(encoding="utf-8" if use_utf8 else None, errors=errors)
     try:
         _require_utf8(sys.argv[1:])
         build()(args=_root_options_first(sys.argv[1:]), prog_name="cabaz")
