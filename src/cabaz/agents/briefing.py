@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from cabaz.agents.state import Shopping
 from cabaz.grocery.forecast import habits, predict, prune, score
 from cabaz.grocery.forecast.ledger import real_orders
-from cabaz.grocery.orders import Order, OrderLine
+from cabaz.grocery.orders import Order
 from cabaz.grocery.values import Reason, reason
 from cabaz.household.memory import Memory
 
@@ -20,19 +20,14 @@ def gaps(ctx: Shopping) -> list[Reason]:
 
 
 def notes(memory: Memory) -> Iterator[Reason]:
-    orders, cycle = memory.orders(), memory.cycle()
+    orders = memory.orders()
     if not orders:
         yield reason("review.no_orders")
     for order in orders:
         if order.status == "on_its_way":
             yield reason("review.on_its_way", on=order.placed_at.isoformat())
-    placed = next((order for order in orders if order.id == cycle.last_order), None)
-    if cycle.previous and placed:
-        drafted = [OrderLine(name=p.name, pid=p.pid, quantity=1) for p in cycle.previous.products]
-        result = score(drafted, placed)
-        yield reason(
-            "review.score", kept=len(result.kept), drafted=len(drafted), added=len(result.added)
-        )
+    if last := memory.last_comparison():
+        yield reason("review.score", **last.counts)
     else:
         yield from _first_impressions(orders)
 

@@ -7,6 +7,7 @@ from cabaz.agents import (
     briefing,
     cart_builder,
     history,
+    learning,
     list_matcher,
     slot_scout,
     stock_pruner,
@@ -32,9 +33,7 @@ from cabaz.grocery.review.pack import Choice, Pack
 from cabaz.grocery.review.reconcile import Listed
 from cabaz.grocery.shop import Cart
 from cabaz.grocery.slots import SlotAdvice
-from cabaz.grocery.text import fold
 from cabaz.grocery.values import LISBON, Reason, reason
-from cabaz.household.memory import Proposal
 from cabaz.runtime import Budget, Graph, Retry
 
 shopping = Graph(
@@ -67,6 +66,7 @@ async def load_orders(ctx: Shopping) -> str | None:
 @shopping.task(after=[load_orders, read_cart], role="cart_builder")
 async def merge(ctx: Shopping) -> Forecast:
     memory, today = ctx.deps.memory, ctx.now().astimezone(LISBON).date()
+    await ctx.call(learning.learn_from_orders)
     return await asyncio.to_thread(predict, memory.orders(), today, memory.rules())
 
 
@@ -186,9 +186,6 @@ async def review_pack(ctx: Shopping) -> None:
     )
     if ctx.input.dry_run:
         pack = pack.but(notes=(reason("review.dry_run"), *pack.notes))
-    proposal = Proposal(
-        products=tuple(line.product for line in reviewed(pack, ()).wanted),
-        listed={fold(entry.item): entry.pid for entry in pack.entries if entry.pid},
-    )
-    await ctx.call(tools.keep_proposal, proposal=proposal)
+    ctx.replan()  # The proposal builds on the one in the memory.
+    await ctx.call(tools.keep_proposal, proposal=learning.proposal(ctx, pack))
     ctx.update(pack=pack)

@@ -1,12 +1,9 @@
 """Keeps the household's orders, and turns their lines back into products."""
 
-from decimal import Decimal
-
 from cabaz.agents import tools
 from cabaz.agents.state import Shopping
 from cabaz.grocery.orders import OrderLine, OrderSummary
 from cabaz.grocery.products import Product
-from cabaz.grocery.review.pack import in_whole_steps, pieces_as_kilos
 from cabaz.grocery.text import fold
 from cabaz.runtime import Critical, Degraded, sequence
 
@@ -95,14 +92,3 @@ async def find(ctx: Shopping, name: str, pid: str | None) -> Product | None:
         if product.pid == pid or (pid is None and fold(product.name) == fold(name)):
             return product
     return await ctx.call(tools.read_product, pid=pid) if pid else None
-
-
-def amount_of(line: OrderLine, product: Product) -> Decimal:
-    """An order line's quantity in the cart's terms: packs, or kilos."""
-    if not product.weighed:
-        return (
-            Decimal(1) if line.measure == "kg" else max(Decimal(1), Decimal(round(line.quantity)))
-        )
-    if line.measure != "kg":
-        return pieces_as_kilos(line.quantity, product)
-    return in_whole_steps(line.quantity, product)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 from cabaz.agents import tools
-from cabaz.agents.history import amount_of, known_product, product_of
+from cabaz.agents.history import known_product, product_of
 from cabaz.agents.imported import product_or_equivalent
 from cabaz.agents.state import Shopping
 from cabaz.agents.stock_pruner import as_line
@@ -25,7 +25,7 @@ from cabaz.grocery.lists import (
 from cabaz.grocery.lists.matching import MAX_OPTIONS, taught_meaning
 from cabaz.grocery.products import Product
 from cabaz.grocery.review.choices import keep_or_drop
-from cabaz.grocery.review.pack import Choice, Line, ListEntry, Option
+from cabaz.grocery.review.pack import Choice, Line, ListEntry, Option, amount_of
 from cabaz.grocery.review.reconcile import Listed
 from cabaz.grocery.rules import fixed_amount
 from cabaz.grocery.text import fold

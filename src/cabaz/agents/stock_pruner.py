@@ -3,14 +3,15 @@
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
-from cabaz.agents.history import amount_of, known_product, product_of
+from cabaz.agents.history import known_product, product_of
 from cabaz.agents.imported import product_or_equivalent
 from cabaz.agents.state import Shopping
 from cabaz.grocery.forecast import Forecast, Prediction, habits, prune
+from cabaz.grocery.forecast.predictions import STAYS_OUT
 from cabaz.grocery.orders import OrderLine
 from cabaz.grocery.period import USUAL_DAYS, Period, for_period
 from cabaz.grocery.products import Product
-from cabaz.grocery.review.pack import ZERO, Line, Source
+from cabaz.grocery.review.pack import ZERO, Line, Source, amount_of
 from cabaz.grocery.rules import Rule, fixed_amount
 from cabaz.grocery.text import fold
 from cabaz.grocery.values import LISBON, Reason, Value, reason
@@ -64,7 +65,7 @@ async def propose(ctx: Shopping, forecast: Forecast, merge: int) -> Pruned:
     for rule in (rule for rule in rules if rule.kind == "always"):
         if line := await _always_wanted(ctx, rule, lines.get(rule.pid or ""), forecast):
             lines[line.pid] = line
-    period, today = _period(ctx), ctx.now().astimezone(LISBON).date()
+    period, today = period_of(ctx), ctx.now().astimezone(LISBON).date()
     fitted = (
         for_period(_in_fixed_amount(line, rules), habit_of.get(pid), period, today)
         for pid, line in lines.items()
@@ -72,7 +73,7 @@ async def propose(ctx: Shopping, forecast: Forecast, merge: int) -> Pruned:
     return Pruned(lines=tuple(fitted), unlisted=tuple(unlisted), notes=period.notes)
 
 
-def _period(ctx: Shopping) -> Period:
+def period_of(ctx: Shopping) -> Period:
     usual = habits(ctx.deps.memory.orders()).days_between or USUAL_DAYS
     return Period(usual, ctx.input.days or usual, ctx.input.days_away)
 
@@ -113,4 +114,4 @@ def _sorted_out(forecast: Forecast, merge: int) -> Iterator[tuple[Prediction, So
         yield prediction, "at_home" if prediction.at_home else "left_out"
     shown = {prediction.line.name for prediction in draft.left_out}
     for prediction in [p for p in draft.suggestions if p.line.name not in shown][:EXTRAS]:
-        yield prediction, "extra"
+        yield prediction, "left_out" if prediction.reason.code == STAYS_OUT else "extra"

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from cabaz.agents.state import Shopping
+from cabaz.grocery.learning.proposal import Proposal
 from cabaz.grocery.orders import Order, OrderSummary
 from cabaz.grocery.ownership import Answered, Claim, NotApplied, Read, Released, Restocked, Sent
 from cabaz.grocery.products import Product
 from cabaz.grocery.shop import Cart, CartChange, Shop, Slot, Written
-from cabaz.household.memory import Proposal
 from cabaz.runtime import Failure, Happened, Retry, tool
 
 SHOP_RETRY = Retry(attempts=6)

@@ -9,6 +9,7 @@ from decimal import Decimal
 from cabaz.agents.coordinator import shopping
 from cabaz.basket.basket import Basket
 from cabaz.basket.lookup import pack_if_readable
+from cabaz.basket.status import Status
 from cabaz.grocery.forecast.ledger import real_orders
 from cabaz.grocery.forecast.summaries import Score, score
 from cabaz.grocery.orders import Order, OrderLine
@@ -110,9 +111,15 @@ def _scored_drafts(
     runs = basket.runtime.runs(graph=shopping.name)
     for order in reversed(wanted):
         earlier = [other.placed_at for other in orders if other.placed_at < order.placed_at]
+        topped_up = False
         for run in runs:
             between = run.created_at <= order.placed_at and all(t < run.created_at for t in earlier)
             if between and (pack := pack_if_readable(basket, run.id)):
+                if basket.runtime.input(shopping, run.id).top_up:
+                    topped_up = True
+                    continue
+                if topped_up and run.status != Status.APPROVED:  # The top-up took its place.
+                    break
                 drafted = [
                     OrderLine(name=line.product.name, pid=line.pid, quantity=line.quantity)
                     for line in reviewed(pack, ()).wanted

@@ -177,14 +177,14 @@ def learn_rules(basket: Basket, rules: Sequence[Rule]) -> None:
         for rule in rules
     ]
     memory.learn(rules)
-    if edits and (shown := _open_draft(basket)):
+    if edits and (shown := open_draft(basket)):
         _log(basket, shown, edits)
 
 
 def unlearn_rule(basket: Basket, rule: Rule) -> None:
     """Delete a rule, and take back what it did to the open draft."""
     basket.memory.unlearn(rule)
-    if shown := _open_draft(basket):
+    if shown := open_draft(basket):
         added = (edit for edit in standing(shown.edits) if isinstance(edit, AddRule))
         if undone := [
             _taking_back(basket, e, BY_RULE) for e in added if rule_id(e.rule) == rule_id(rule)
@@ -226,7 +226,7 @@ async def check_prices_under_lock(basket: Basket, run_id: str, deps: Deps, by: s
             _log(basket, report(basket, run_id), [priced])
 
 
-def _open_draft(basket: Basket) -> Report | None:
+def open_draft(basket: Basket) -> Report | None:
     shown = report(basket) if latest_run_id(basket) else None
     return shown if shown and shown.editable else None
 

@@ -17,6 +17,7 @@ from cabaz.basket.lookup import (
 )
 from cabaz.basket.standing_list import with_newer_lines
 from cabaz.basket.status import EDITABLE, RESUMABLE, WITHDRAWN, Status
+from cabaz.grocery.learning.comparison import Comparison
 from cabaz.grocery.products import Product
 from cabaz.grocery.review.applying import reviewed
 from cabaz.grocery.review.edits import Edit, is_reopened
@@ -53,6 +54,8 @@ class Report:
     cart: Held | None
     """As last read back. None when it could not be read."""
     cart_url: str
+    comparison: Comparison | None = None
+    """Of the household's last draft with its order."""
 
     def require_pack(self) -> Pack:
         if not self.pack:
@@ -111,6 +114,7 @@ def report(basket: Basket, run_id: str | None = None) -> Report:
         stale=stale,
         cart=_cart(basket, run_id, drafted),
         cart_url=basket.shop.cart_url,
+        comparison=basket.memory.last_comparison(),
     )
 
 

@@ -8,6 +8,7 @@ from typing import Literal
 
 from cabaz.basket.basket import Basket
 from cabaz.basket.editing import learn_rules, unlearn_rule
+from cabaz.basket.learning import put_back
 from cabaz.basket.search import our_products, search_ours
 from cabaz.grocery.diet import objection, restrictions
 from cabaz.grocery.forecast import is_purchase
@@ -64,6 +65,7 @@ def delete_rule(basket: Basket, id: str) -> Rule:
     if not (rule := list_rules(basket).get(id)):
         raise BadInput("rule.unknown", id=id)
     unlearn_rule(basket, rule)
+    put_back(basket, rule)
     return rule
 
 

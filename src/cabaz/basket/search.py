@@ -3,12 +3,12 @@
 from rapidfuzz import fuzz
 
 from cabaz.agents import tools
-from cabaz.agents.history import amount_of, known_product
+from cabaz.agents.history import known_product
 from cabaz.agents.state import Shopping
 from cabaz.basket.basket import Basket
 from cabaz.grocery.forecast import is_purchase
 from cabaz.grocery.products import Product
-from cabaz.grocery.review.pack import Option, one_step
+from cabaz.grocery.review.pack import Option, amount_of, one_step
 from cabaz.grocery.text import fold
 from cabaz.grocery.values import BadInput, Declined, Value
 from cabaz.runtime import Budget, Graph

@@ -29,7 +29,7 @@ from cabaz.grocery.review.applying import reviewed
 from cabaz.grocery.review.comparing import promised
 from cabaz.grocery.review.decisions import decisions_in
 from cabaz.grocery.review.edits import Priced, Rechecked
-from cabaz.grocery.review.lessons import approved_rules
+from cabaz.grocery.review.lessons import approved_rules, ended_rules
 from cabaz.grocery.review.pack import Pack
 from cabaz.grocery.values import LISBON, Declined, Value
 from cabaz.runtime import Event, Failure, Graph, Run
@@ -263,6 +263,8 @@ def _take_in_check(basket: Basket, run_id: str, run: Run) -> tuple[Pack, int]:
     approved = reviewed(pack, verdict.edits)
     memory.record(Approved())
     memory.learn(approved_rules(pack, approved, pack.checked_at.astimezone(LISBON).date()))
+    for rule in ended_rules(approved, memory.rules()):
+        memory.unlearn(rule)
     memory.replace_decisions(decisions_in(pack, verdict.edits, memory.decisions(), approved=True))
     met = [result.entry.item for result in list_results(approved) if result.in_cart]
     standing_list.note_approved(basket, met, used)

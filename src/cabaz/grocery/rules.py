@@ -17,6 +17,7 @@ RuleKind = Literal[
     "means",  # these words mean the product `other`, or without a pid, the words `other`
     "always",  # this product is in every draft
     "amount",  # whenever it is drafted, it is in this `quantity`
+    "stays_out",  # it was removed from two drafts running, so only the person puts it in
     "not_this_time",  # out of this draft; teaches nothing
     "still_have",  # it lasts longer than we thought
     "ran_out",  # it lasts less than we thought
@@ -33,6 +34,8 @@ class Rule(Value):
     other_pid: str | None = None
     quantity: Decimal | None = None
     """Packs, or kilos of a weighed product."""
+    learned: bool = False
+    """Drawn from what the household did, rather than stated by them."""
 
 
 def fixed_amount(product: Product, rules: Iterable[Rule]) -> Decimal | None:

@@ -9,6 +9,8 @@ from datetime import date
 from pathlib import Path
 
 from cabaz.grocery import ownership
+from cabaz.grocery.learning.comparison import Comparison, Corrections
+from cabaz.grocery.learning.proposal import Proposal, at_checkout
 from cabaz.grocery.orders import Order
 from cabaz.grocery.ownership import CartEvent, Claim, Released
 from cabaz.grocery.products import Product
@@ -38,21 +40,13 @@ MIGRATIONS = (
 )
 
 
-class Proposal(Value):
-    """A draft, kept to be compared with the order that follows it."""
-
-    products: tuple[Product, ...]
-    listed: dict[str, str]
-    """The pid that each item of the list was matched to."""
-
-
 class Cycle(Value):
     """The time between two orders, in which one cart is being filled."""
 
     last_order: str | None
     proposal: Proposal | None = None
     previous: Proposal | None = None
-    """The proposal that led to `last_order`."""
+    """The last proposal that an order followed."""
 
 
 class _Notices(Value):
@@ -70,6 +64,7 @@ class Memory:
         self._notices = self.shelf("notices", _Notices)
         self._claims = self.shelf("claims", Claim)
         self._decisions = self.shelf("decisions", Decision)
+        self._corrections = self.shelf("corrections", Corrections)
         self.products = self.shelf("products", Product)
         """What the shop told us of a product that order lines do not, by its folded name."""
 
@@ -167,12 +162,40 @@ class Memory:
         with self._database.transaction():
             cycle = self.cycle()
             if cycle.last_order != last_order:
+                bought = cycle.proposal and at_checkout(
+                    cycle.proposal, self.claims(), self.decisions()
+                )
                 self.record(Released())
                 self.replace_decisions({})
-                self._cycle.put({"current": Cycle(last_order=last_order, previous=cycle.proposal)})
+                self._cycle.put(
+                    {"current": Cycle(last_order=last_order, previous=bought or cycle.previous)}
+                )
 
     def note_proposal(self, proposal: Proposal) -> None:
         self._cycle.put({"current": self.cycle().but(proposal=proposal)})
+
+    def note_compared(self) -> None:
+        """Mark the previous proposal, so that it is compared with its order only once."""
+        if (cycle := self.cycle()).previous:
+            self._cycle.put({"current": cycle.but(previous=cycle.previous.but(compared=True))})
+
+    def corrections(self) -> Corrections:
+        return self._corrections.get("current") or Corrections()
+
+    def keep_corrections(self, corrections: Corrections) -> None:
+        self._corrections.put({"current": corrections})
+
+    def last_comparison(self) -> Comparison | None:
+        """Return it with any lesson whose rule has since been deleted or replaced as refused."""
+        if not (last := self.corrections().last):
+            return None
+        lessons = (
+            each.but(state="refused")
+            if each.holds and self.rule_replaced_by(each.rule) != each.rule
+            else each
+            for each in last.lessons
+        )
+        return last.but(lessons=tuple(lessons))
 
     def notices(self, run_id: str) -> tuple[Reason, ...]:
         """The fallbacks that the shop needed in one run."""

@@ -16,6 +16,7 @@ from cabaz.grocery.orders import Order, OrderLine
 from cabaz.grocery.rules import Rule
 from cabaz.grocery.values import Reason, Value, reason
 
+STAYS_OUT = "forecast.stays_out"
 _SHOPS_REMEMBERED = 60
 _RECENT = 5
 _LONGEST_DELIVERY_DAYS = 10
@@ -76,6 +77,7 @@ class _Household:
         self._starts = [places[0] for places in shops_of(ledger.orders)]
         self._days = [ledger.orders[start].day for start in self._starts]
         self._skips: dict[Record, list[date]] = defaultdict(list)
+        self._staying_out: dict[Record, date] = {}
         purchases: dict[str, list[Purchase]] = defaultdict(list)
         remarks: dict[str, list[Rule]] = defaultdict(list)
         for record in ledger.records:
@@ -85,6 +87,10 @@ class _Household:
                 remarks[subject.need].append(rule)
                 if rule.kind == "not_this_time":
                     self._skips[subject].append(rule.on)
+                elif rule.kind == "stays_out":
+                    self._staying_out[subject] = rule.on
+                elif rule.kind == "ran_out":
+                    self._staying_out.pop(subject, None)
         self._stocks = {need: Stock(purchases[need], remarks[need], on) for need in purchases}
 
     def chances(self) -> list[float]:
@@ -135,6 +141,8 @@ class _Household:
             chance = max(chance, _DUE)
         if self._is_skipped(record):
             against, at_home, held_back = reason("forecast.not_this_time"), False, True
+        if self._staying_out.get(record, date.min) > last.day:
+            against, at_home, held_back = reason(STAYS_OUT), False, True
         alike = [p.line for p in record.purchases if p.line.measure == last.line.measure]
         prices = [line.price for line in alike if line.price][-3:]
         return Prediction(

@@ -11,7 +11,7 @@ from cabaz.grocery.review.pack import Choice, Line, Pack
 from cabaz.grocery.values import Value
 
 _CHANGED_ON_SHOP = ("line.changed_on_shop", "line.removed_on_shop")
-_DECIDED = ("line.chosen", "line.taken_out", *_CHANGED_ON_SHOP)
+DECIDED = ("line.chosen", "line.taken_out", *_CHANGED_ON_SHOP)
 
 
 class Decision(Value):
@@ -48,7 +48,7 @@ def decisions_in(
     decisions = {}
     for line in pack.lines:
         old = earlier.get(line.pid) or Decision(product=line.product)
-        decided = line.edited_by or line.pid in substitutes or line.reason.code in _DECIDED
+        decided = line.edited_by or line.pid in substitutes or line.reason.code in DECIDED
         listed = line.quantity if approved and (old.listed or line.source == "list") else old.listed
         new = old.but(
             product=line.product,

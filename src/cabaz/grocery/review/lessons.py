@@ -1,5 +1,6 @@
 """The rules that a review teaches."""
 
+from collections.abc import Iterable, Iterator
 from datetime import date
 
 from cabaz.grocery.review.edits import AddRule, Change, SetAmount
@@ -7,6 +8,10 @@ from cabaz.grocery.review.pack import Choice, Pack
 from cabaz.grocery.rules import Rule, RuleKind
 from cabaz.grocery.text import fold
 from cabaz.grocery.values import LISBON
+
+# What is bought for a dish or for "something for dinner" is not what those words mean, and what
+# stands in for a sold-out product is not the product.
+_NO_MEANING = ("list.dish", "list.unnamed", "list.the_usual", "list.sold_out")
 
 
 def stated_rule(edit: Change, pack: Pack | None) -> Rule | None:
@@ -26,12 +31,10 @@ def stated_rule(edit: Change, pack: Pack | None) -> Rule | None:
 
 def approved_rules(proposed: Pack, approved: Pack, on: date) -> list[Rule]:
     """What the person's picks say about substitutes, and about the words on their list."""
-    rules = []
+    rules = list(_meanings(proposed, approved, on))
     for choice in approved.choices:
         before = proposed.choice(choice.key)
-        if choice.kind == "list":
-            rules += _about_pick("means", choice, fold(choice.subject), on)
-        elif choice.kind == "substitute" and choice.about:
+        if choice.kind == "substitute" and choice.about:
             name = choice.about.product.name
             rules += _about_pick("accepted", choice, name, on)
             if before and before.pick != choice.pick:
@@ -39,9 +42,28 @@ def approved_rules(proposed: Pack, approved: Pack, on: date) -> list[Rule]:
     return rules
 
 
+def ended_rules(approved: Pack, rules: Iterable[Rule]) -> list[Rule]:
+    """Return the rules that keep out a product which the person has put back or listed."""
+    wanted = {line.pid for line in approved.wanted if line.source != "substitute"}
+    return [rule for rule in rules if rule.kind == "stays_out" and rule.pid in wanted]
+
+
+def _meanings(proposed: Pack, approved: Pack, on: date) -> Iterator[Rule]:
+    """Yield a rule for each list line whose product the person picked, or found by a search."""
+    for before, entry in zip(proposed.entries, approved.entries, strict=True):
+        matched, choice = proposed.line(before.pid or ""), approved.choice(entry.choice_key)
+        if before.reason.code in _NO_MEANING or (matched and not matched.product.available):
+            continue
+        found = entry.pid if entry.pid != before.pid else None
+        line = approved.line((choice and choice.pick) or found or "")
+        if line and line.quantity:
+            rule = Rule(kind="means", subject=fold(entry.item), on=on, learned=True)
+            yield rule.but(other=line.product.name, other_pid=line.pid)
+
+
 def _about_pick(kind: RuleKind, choice: Choice, subject: str, on: date) -> list[Rule]:
     if not choice.picked:
         return []
     other = choice.picked.product
-    pid = None if choice.kind == "list" else choice.subject
+    pid = choice.subject
     return [Rule(kind=kind, subject=subject, pid=pid, other=other.name, other_pid=other.pid, on=on)]

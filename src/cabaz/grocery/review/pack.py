@@ -5,6 +5,7 @@ from datetime import datetime
 from decimal import ROUND_HALF_UP, Decimal
 from typing import Literal
 
+from cabaz.grocery.orders import OrderLine
 from cabaz.grocery.products import Product
 from cabaz.grocery.slots import SlotAdvice
 from cabaz.grocery.values import Reason, Value
@@ -233,6 +234,17 @@ def in_whole_steps(quantity: Decimal, product: Product) -> Decimal:
         steps = (quantity / product.step).quantize(Decimal(1), ROUND_HALF_UP)
         quantity = max(Decimal(1), steps) * product.step
     return product.rounded(quantity)
+
+
+def amount_of(line: OrderLine, product: Product) -> Decimal:
+    """An order line's quantity in the cart's terms: packs, or kilos."""
+    if not product.weighed:
+        return (
+            Decimal(1) if line.measure == "kg" else max(Decimal(1), Decimal(round(line.quantity)))
+        )
+    if line.measure != "kg":
+        return pieces_as_kilos(line.quantity, product)
+    return in_whole_steps(line.quantity, product)
 
 
 def one_step(product: Product) -> Decimal:
