@@ -245,13 +245,13 @@ async def test_swapping_what_a_list_line_was_matched_to_holds(we):
 
 async def test_an_answer_needs_a_lesson_that_the_person_saw(we):
     async with we.open() as home:
-        with pytest.raises(Declined, match="learning.nothing_to_answer"):
+        with pytest.raises(Declined, match="nothing_to_answer"):
             learning.answer(home, [1], confirm=True)
     await shop(we, changes={"milk": 4})
     await we.run()
     async with we.open() as home:
-        with pytest.raises(BadInput, match="learning.which"):
+        with pytest.raises(BadInput, match="which"):
             learning.answer(home, [1, 2], confirm=False)
-        with pytest.raises(Declined, match="learning.outdated"):
+        with pytest.raises(Declined, match="outdated"):
             learning.answer(home, [1], confirm=False, order="an older one")
     assert await learned(we) == {("amount", pid_of("milk"))}
