@@ -7,7 +7,7 @@ from rich.console import Console
 from cabaz.app.spending import spending
 from cabaz.basket import learning, rules
 from cabaz.demo.catalogue import pid_of
-from cabaz.display.review import review
+from cabaz.display.learning import lessons
 from cabaz.grocery.period import Plan
 from cabaz.grocery.values import BadInput, Declined
 from tests.households import HABITS, english, line, small_store
@@ -69,7 +69,7 @@ async def test_a_product_removed_twice_stays_out_and_says_why(we):
     assert "two drafts running" in english.say(line(shown, "tuna").reason)
     assert "kept 6 of 7" in score(shown)
     terminal = Console(width=200, record=True)
-    terminal.print(review(shown, english))
+    terminal.print(*lessons(shown.comparison, english))
     assert "stays out: you took it out" in terminal.export_text()
 
 
