@@ -49,6 +49,8 @@ tira o arroz e junta massa → remove(arroz) add(massa)
 sim, mas tira o arroz → remove(arroz)
 get sardines instead of the tuna → swap(tuna|sardines)
 o leite tem de ser sem lactose → swap(leite|sem lactose)
+em vez do sumo de maçã traz de laranja → swap(sumo de maçã|de laranja)
+seis vinhos é um exagero, deixa dois → set(dois vinhos)
 prefiro azeite Gallo → swap(|azeite Gallo)
 troca o azeite por um mais barato → cheaper(azeite)
 não, eram 3 → correct(3)
@@ -108,6 +110,7 @@ def test_a_clause_that_asks_for_nothing_is_named():
         ("arroz e os zorbitos", [("arroz", None), ("zorbitos", None)]),
         ("leite, o do costume", [("leite", None)]),
         ("a dozen eggs and three cans of tuna", [("ovos", 12), ("atum", 3)]),
+        ("dois bacalhau espiritual", [("bacalhau espiritual", 2)]),
         ("2 more milks", [("leite", 2)]),
     ],
 )

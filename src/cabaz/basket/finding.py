@@ -58,7 +58,7 @@ def find_among(basket: Basket, line: ListLine, products: Sequence[Product]) -> F
     if len(having) == 1 and not starts_with_product(item) and not group_named(item):
         return Found(having)
     alike = having or [option.product for option in search_ours(options, item)]
-    return Found(alike, which)
+    return Found(alike or find_mentioned(item, products)[1], which)
 
 
 def find_group(words: str, products: Sequence[Product]) -> list[Product]:
@@ -95,7 +95,8 @@ async def find_to_buy(
         unchecked = found.reason.code in ("list.other_brand", "list.purpose_unchecked")
         return Found([found.product], note=found.reason if unchecked else None)
     if found.options:
-        return Found(list(found.options), found.reason)
+        near = in_draft.products if found.reason.code == "list.only_near" else []
+        return Found(list({p.pid: p for p in (*found.options, *near)}.values()), found.reason)
     if found.reason.code.startswith("diet."):
         raise Declined(found.reason.code, **found.reason.args)
     raise Declined("wish.not_found", item=line.item or "")

@@ -12,14 +12,16 @@ from cabaz.basket.search import LONGEST_QUERY, search_shop
 from cabaz.grocery.diet import objection
 from cabaz.grocery.language.english import in_shop_words
 from cabaz.grocery.language.things import read_things
-from cabaz.grocery.language.words import starts_with_product
+from cabaz.grocery.language.words import lexicon, read_words, starts_with_product
 from cabaz.grocery.lists import ListLine, names, quantity_for, search_query
 from cabaz.grocery.packs import convert, measures
 from cabaz.grocery.products import Product
 from cabaz.grocery.review.pack import ZERO, Choice, Line, Option, Pack
 from cabaz.grocery.substitutes import Ranking, as_listed, queries, rank
+from cabaz.grocery.text import fold
 from cabaz.grocery.traits import is_store_brand
 from cabaz.grocery.values import BadInput, Declined
+from cabaz.grocery.words import singular
 from cabaz.runtime import Budget, Graph
 
 Preference = Literal["smaller", "bigger", "cheaper", "own_brand"]
@@ -39,7 +41,16 @@ def in_full(words: str, old: Product) -> list[ListLine]:
         raise BadInput("wish.which_product")
     line = lines[0].but(item=" e ".join(each.item or "" for each in lines))
     describes = words.lower().split()[0] in ("de", "do", "da", "em", "sem", "com")
-    if starts_with_product(in_shop_words(line.item or "")) and not describes:
+    item = fold(line.item or "")
+    # "Laranja" for an apple juice is orange juice, if the shop has any. "Laranjas" is fruit.
+    flavoured = len(lexicon().things.intersection(read_words(old.name))) > 1
+    is_a_flavour = (
+        flavoured
+        and " " not in item
+        and singular(item) == item
+        and item != fold(old.name).split()[0]
+    )
+    if starts_with_product(in_shop_words(item)) and not (describes or is_a_flavour):
         return [line]
     kind = line.but(
         item=f"{old.name.split()[0].lower()} {words.lower() if describes else line.item}"
@@ -68,7 +79,7 @@ async def find_replacement(basket: Basket, pack: Pack, old: Line, words: str) ->
             continue
         if names(line, found.products[0]) or not found.doubt:
             return found
-        outcomes.append(found)
+        outcomes.insert(0, found)
     if not outcomes:
         raise failure
     return outcomes[0]

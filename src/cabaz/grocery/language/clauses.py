@@ -111,6 +111,8 @@ def _intent(act: Act, clause: Clause, text: str) -> Intent | None:
     if act == "spent":
         periods = vocabulary("phrases")["mentions"]["periods"].items()
         period = next((name for name, words in periods if re.search(words, letters(text))), "")
+        if thing and re.search(r"\b(?:estamos a|estou a|vamos|spending)\b", letters(text)):
+            return Intent("price", thing)
         return Intent(act, thing, period)
     if not thing:
         if act == "price" or (act == "has" and cues & {"how_much", "how_many"}):

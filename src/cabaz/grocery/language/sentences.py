@@ -21,6 +21,7 @@ from cabaz.grocery.language.clauses import (
 from cabaz.grocery.language.cues import Clause, count_in, hides_a_cue, readings
 from cabaz.grocery.language.intents import Change, Intent, Sentence, Swap
 from cabaz.grocery.language.rules import tells_of_a_diet
+from cabaz.grocery.language.things import read_things
 from cabaz.grocery.slots.preference import read_preference
 from cabaz.grocery.values import BadInput
 from cabaz.grocery.vocabulary import vocabulary
@@ -88,24 +89,50 @@ def _read_clauses(text: str, *, asked: bool) -> tuple[list[Intent], list[str]]:
         elif not is_question and tells_of_a_diet(clause) and not grocery_in(clause):
             intents.append(Intent("never", clause))
             things.append("")
-        elif _is_a_time(clause):
+        elif trimmed := _without_afterthought(clause, asked=is_question):
+            intents.append(trimmed[0])
+            things.append(trimmed[0].words)
+            unused.append(trimmed[1])
+        elif _is_a_time(clause, asked=is_question):
             intents.append(Intent("slots", clause))
             things.append("")
         else:
             unused.append(clause)
     if unused and not any(things) and any(each.act in get_args(Change) for each in intents):
-        return [], []  # "it" may be something in the words that were not read
+        # "It" is something in the words that were not read.
+        groceries = {word for each in unused for word in each.split() if grocery_in(word)}
+        if len(groceries) != 1 or len(intents) != 1:
+            return [], []
+        return [replace(intents[0], words=f"{intents[0].words} {groceries.pop()}".strip())], unused
     return _share_things(intents, things), unused
 
 
-def _is_a_time(text: str) -> bool:
+def _without_afterthought(clause: str, *, asked: bool) -> tuple[Intent, str] | None:
+    """Read "o arroz já comprámos noutro lado" without its last words, and return those too."""
+    words = clause.split()
+    for length in range(1, min(len(words) - 1, _LONGEST_NAME + 1)):
+        said, rest = " ".join(words[:-length]), " ".join(words[-length:])
+        if (
+            hides_a_cue(f"x {rest}")
+            or grocery_in(rest)
+            or re.search(r"\d|\b(?:se|if|sem|s[oó])\b", rest)
+        ):
+            return None
+        found = framed(said, asked=asked)
+        if found and found[1].thing and not said.endswith(found[1].thing):
+            # Only a circumstance is safe to cut short: "o arroz não presta" is not "o arroz não".
+            return (found[0], rest) if found[0].act in _CIRCUMSTANCES else None
+    return None
+
+
+def _is_a_time(text: str, *, asked: bool) -> bool:
     try:
         preference = read_preference(text)
     except BadInput:
         return False
-    return (
-        bool(preference.wanted) and not preference.unread and not re.search(r"^(?:\w+ )?\d+$", text)
-    )
+    is_plain = not preference.unread or (asked and any(each.days for each in preference.wanted))
+    is_a_count = re.search(r"^(?:\w+ )?\d+$", text)
+    return bool(preference.wanted and is_plain and not is_a_count and not grocery_in(text))
 
 
 def _clauses(text: str) -> list[str]:
@@ -131,7 +158,8 @@ def _clauses(text: str) -> list[str]:
             spans[-1][1] = stop
         else:
             spans.append([start, stop])
-        waiting = is_item and (waiting or start == 0)
+        is_a_noun = grocery_in(piece) or re.match("(?i)(?:[oa]s?|the) ", piece) or " " not in piece
+        waiting = bool(is_item and is_a_noun and (waiting or start == 0))
     return [text[start:stop] for start, stop in spans if text[start:stop].strip(" ?!.")]
 
 
@@ -162,7 +190,7 @@ def _share_things(intents: list[Intent], things: list[str]) -> list[Intent]:
             merged.append(intent)
             last = thing
             continue
-        name = re.sub(r"^[\d.,]+ ", "", last) if intent.words else last
+        name = _without_amount(last)
         wish = replace(intent, words=f"{intent.words} {name}".strip())
         earlier = merged[-1]
         if earlier.act not in changes:  # a question
@@ -179,6 +207,11 @@ def _share_things(intents: list[Intent], things: list[str]) -> list[Intent]:
         ):
             merged[-1] = wish
     return merged
+
+
+def _without_amount(thing: str) -> str:
+    counted = thing and count_in(thing) is not None
+    return " e ".join(line.item or "" for line in read_things(thing)) if counted else thing
 
 
 def _as_correction(intent: Intent, correcting: bool) -> Intent:
@@ -212,11 +245,18 @@ def _swapping(old: str, new: str) -> Intent | None:
     if before is None or after is None:
         return None
     if not after.thing and after.amount:  # "6 em vez de 4 leites", "muda os ovos para 12"
-        name = re.sub(r"^[\d.,]+ ", "", before.thing)
+        name = _without_amount(before.thing)
         return Intent("set" if name else "correct", f"{after.amount} {name}".strip())
     if not before.thing and before.amount:  # "6 leites em vez de 4"
         return Intent("set", after.words) if after.is_counted else None
-    return Intent("swap", before.thing, after.words) if after.thing else None
+    # The "de" of "traz de laranja" shows that it is the same thing in another flavour.
+    kind = re.search(rf"(?i)\bde {re.escape(after.thing)}", new)
+    wanted = (
+        kind[0]
+        if kind and not after.is_counted and not re.search("precis|gost", new)
+        else after.words
+    )
+    return Intent("swap", before.thing, wanted) if after.thing else None
 
 
 def _side(text: str) -> Clause | None:
