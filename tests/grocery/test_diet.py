@@ -136,6 +136,7 @@ MILK, FREE_MILK = "LEITE MEIO GORDO 1L", "LEITE SEM LACTOSE 1L"
         ("we don't eat mushrooms", ["PIZZA COGUMELOS 300G"], ["PIZZA ATUM 300G"]),
         ("filha celíaca", ["BOLACHA MARIA 200G"], [MILK]),
         ("M&M's", ["DRAGEIAS M&M'S 200G"], ["OVOS M 12UN"]),
+        ("jam", ["DOCE DE MORANGO 280G"], ["GOMAS 250G", "BATATA DOCE KG"]),
         ("limão", ["LIMÃO KG"], ["DETERGENTE LOIÇA LIMÃO 1L"]),
         ("pizza de queijo e fiambre", ["PIZZA QUEIJO E FIAMBRE 300G"], ["FIAMBRE 200G"]),
     ],

@@ -15,6 +15,7 @@ from cabaz.grocery.lists.searching import find_in_shop
 from cabaz.grocery.products import Product
 from cabaz.grocery.review.pack import ZERO, Option, Pack
 from cabaz.grocery.substances import group_named
+from cabaz.grocery.text import fold
 from cabaz.grocery.values import Declined, Reason, reason
 
 _LONGEST_NAME = 4  # words
@@ -51,6 +52,8 @@ def find_among(basket: Basket, line: ListLine, products: Sequence[Product]) -> F
     which = reason("wish.which_one", item=item)
     if named := [product for product in products if names(line, product)]:
         named = [product for product in named if _is_exactly(item, product)] or named
+        if line.unit and line.unit not in ("un", "kg", "g", "l"):  # "um garrafão de água"
+            named = [p for p in named if fold(line.unit) in fold(p.name).split()] or named
         return Found(named, which if len(named) > 1 or line.ask else None)
     options = [Option(product=product, quantity=ZERO) for product in products]
     having = [product for product in products if covers(item, product)]

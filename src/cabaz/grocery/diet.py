@@ -73,7 +73,8 @@ def covers(words: str, product: Product) -> bool:
     own = _words(f"{product.name} {product.brand or ''} {' '.join(product.labels)}")
     for said in _readings(words):
         if len(said) == 1 and said <= word_set("diets", "only_as_kind"):
-            return said == {traits.kind} or (said == {"pao"} and traits.kind.startswith("pao de"))
+            kind = read_traits(Product(pid="", name=min(said))).kind
+            return kind == traits.kind or (said == {"pao"} and traits.kind.startswith("pao de"))
         foods = (said & lexicon().things) - word_set("diets", "scents")
         if not is_food(product) and foods == said and not said & _words(traits.kind):
             return False

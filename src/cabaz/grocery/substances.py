@@ -5,6 +5,7 @@ from functools import cache
 
 from cabaz.grocery.products import Product
 from cabaz.grocery.terms import Phrases, Terms, entries, terms, word_set
+from cabaz.grocery.text import fold
 from cabaz.grocery.traits import Traits, kind_set, read_traits
 from cabaz.grocery.vocabulary import vocabulary
 
@@ -14,6 +15,8 @@ _FROM_ANIMALS = "leite, iogurte, queijo, natas, manteiga, carne, ovo"
 
 def substance_named(words: str) -> str | None:
     """Return the key in `diets.toml` of the substance or group that these very words name."""
+    if fold(words) in vocabulary("diets")["not_in_the_singular"]:
+        return None
     return _names().get(terms(words))
 
 

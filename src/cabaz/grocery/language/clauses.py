@@ -9,7 +9,7 @@ from cabaz.grocery.language.cues import Clause, hides_a_cue, readings
 from cabaz.grocery.language.english import in_shop_words
 from cabaz.grocery.language.intents import Act, Intent
 from cabaz.grocery.language.plans import read_plan
-from cabaz.grocery.language.rules import tells_of_an_allergy
+from cabaz.grocery.language.rules import dislikes_in, tells_of_an_allergy
 from cabaz.grocery.language.words import starts_with_product
 from cabaz.grocery.vocabulary import vocabulary
 
@@ -43,7 +43,8 @@ def mention(text: str, *, asked: bool) -> Intent | None:
     patterns, bare = vocabulary("phrases")["mentions"], letters(text)
     pointed = re.search(r"\b(?:des[st][ea]s?|daquel[ea]s?|this|that|these|those)\b", bare)
     if not asked and not pointed and tells_of_an_allergy(text):
-        return Intent("never", text)
+        disliked = dislikes_in(text)  # a dislike may pass, so it is asked about
+        return Intent("stop", " nem ".join(disliked)) if disliked else Intent("never", text)
     if grocery_in(text):
         return None
     if re.search(patterns["delivery"], bare):

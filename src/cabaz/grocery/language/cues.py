@@ -80,7 +80,9 @@ def _take_opening(words: list[str]) -> Clause:
             break
         # After "o" comes a noun, even if it reads like a verb: "tira o Skip".
         if cue := _opening_cue(words, verbs="article" not in cues):
-            cues.add(cue[0])
+            # After a verb, "no" is Portuguese: "aumenta no leite".
+            in_the = _letters(words[: cue[1]]) == "no" and cues & set(_source()["take_no"].split())
+            cues.add("article" if in_the else cue[0])
             words = words[cue[1] :]
         elif not amount and (length := _opening_amount(words)):
             amount, words = " ".join(words[:length]), words[length:]

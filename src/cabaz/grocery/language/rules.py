@@ -97,6 +97,14 @@ def tells_of_an_allergy(text: str) -> bool:
     return bool(marked and read_restrictions(text).parts)
 
 
+def dislikes_in(text: str) -> list[str]:
+    """Return what a sentence says is not liked or not eaten, unless it is stricter than that."""
+    parts = read_restrictions(text).parts
+    liked = [part.words for part in parts if isinstance(part, Ban) and not part.exceptions]
+    is_allergy = _pattern(r"\b<allergy>\b").search(_letters(text))
+    return [] if is_allergy or len(liked) < len(parts) else liked
+
+
 def tells_of_a_diet(text: str) -> bool:
     """Whether a sentence names a diet outright, as "somos vegetarianos" and "sem glúten" do."""
     parts = read_restrictions(text).parts

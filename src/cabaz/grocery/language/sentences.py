@@ -31,7 +31,7 @@ _LONGEST_NAME = 4  # words, when none of them is a known grocery
 _BREAK = re.compile(
     r" ?(?:(?<!\d),|,(?!\d)|;|(?<=\w\w\w)[.!?]+(?= )| - ) ?(?:(?:e|mas|and|but|so|que|porque) )?"
     r"| (?:e|mas|porque|pq|pois|por isso|and|but|because|as|since) "
-    r"| (?<!\bo )(?<!\be )(?<!acho )que (?=(?:ainda|ja|temos|nao|acab\w+)\b)"
+    r"| (?<!\bo )(?<!\be )(?<!acho )que (?=(?:ainda|ja|temos|nao (?:e|sao|precis\w+|faz)|acab\w+)\b)|(?<=\d) que "
 )
 _CORRECTING = re.compile(r"(?:nao|no)[,.!:]+ |nao (?=eram? |queria dizer )")
 _ALSO = re.compile(r"(?:(?:ah|oh),? )?(?:e|tambem|and|also) ")
@@ -80,7 +80,7 @@ def _read_clauses(text: str, *, asked: bool) -> tuple[list[Intent], list[str]]:
         intent = fixed_phrase(clause, "commands") or mention(clause, asked=is_question)
         if intent := intent or _swap(clause):
             intents.append(intent)
-            things.append("")
+            things.append(intent.words if intent.act == "stop" else "")
         elif found := framed(clause, asked=is_question):
             if intents and telling_cues(found[1]) == {"not"}:
                 return [], []  # "tira o arroz, o basmati não" could go either way
@@ -235,7 +235,7 @@ def _swap(text: str) -> Intent | None:
     for pattern in patterns["anywhere"]:
         if found := re.fullmatch(pattern, letters(text)):
             old, new = typed(text, found, "old"), typed(text, found, "new")
-            if swap := _other_kind(new) or _swapping(old, new):
+            if swap := _other_kind(new, contrasted=True) or _swapping(old, new):
                 return swap
     return _other_kind(text)
 
@@ -266,7 +266,7 @@ def _side(text: str) -> Clause | None:
     return clause if telling_cues(clause) <= allowed and not hides_a_cue(clause.thing) else None
 
 
-def _other_kind(text: str) -> Intent | None:
+def _other_kind(text: str, *, contrasted: bool = False) -> Intent | None:
     found = re.fullmatch(vocabulary("phrases")["swaps"]["kind"], letters(text))
     if not found or framed(text, asked=False):
         return None
@@ -276,7 +276,12 @@ def _other_kind(text: str) -> Intent | None:
     is_kind = re.match(r"(?:d[eoa]s?|em|sem|com|[oa]s?) ", letters(new)) or re.search(
         r"\b(?:ser|be|quero|prefiro)\b", letters(text)
     )
-    if not is_kind or hides_a_cue(f"{old} {new}") or count_in(new) or mention(text, asked=False):
+    if (
+        not (is_kind or contrasted)
+        or hides_a_cue(f"{old} {new}")
+        or count_in(new)
+        or mention(text, asked=False)
+    ):
         return None
     return Intent("swap", old, re.sub(r"(?i)^(?:[oa]s?|the) ", "", new))
 
