@@ -56,7 +56,7 @@ async def test_a_top_up_leaves_an_approved_cart_as_it_is(we):
     await we.run()
     await we.approve()
     we.store.writes.clear()
-    await we.run("2 manteiga sem sal", plan=Plan(top_up=True))
+    await we.run("2 manteiga sem sal\n2 leites", plan=Plan(top_up=True))
     assert we.store.writes == [(pid_of("butter-unsalted"), 2)]
 
 

@@ -309,6 +309,7 @@ class Story(RuleBasedStateMachine):
                 option % (len(choice.options) + 1)
             ]
             editing.pick(self.home, None, choice.key, pid, by="phone")
+            self.edited |= {choice.subject} if choice.kind == "dearer" else set()
 
     def take_back(self, number):
         if log := report(self.home).edits:
@@ -329,7 +330,7 @@ class Story(RuleBasedStateMachine):
     def refresh_or_reject(self, mishap, reject):
         shown = report(self.home)
         self.rejecting = shown.run_id if reject else None
-        self.seen, self.approving = None, reject and shown.reopened
+        self.seen, self.approving = None, False
         verdict = verdicts.reject if reject else verdicts.refresh
         self.after_verdict(self.command(verdict(self.home, None, by="laptop"), mishap))
         assert not self.writes or (reject and (shown.edits or not shown.request.dry_run))

@@ -252,3 +252,20 @@ async def test_edits_made_before_the_review_outlive_their_run(we):
     we.store.lapsed = False
     await we.run()
     assert we.store.cart == {MILK: 3, TUNA: 4, WINE: 1}
+
+
+async def test_a_rollback_after_a_checkout_leaves_the_new_cart_alone(we):
+    await we.run()
+    we.store.place_order()
+    we.puts("milk", 6)
+    async with we.open() as home:
+        await control.rollback(home, None, 1, why=None, by="laptop")
+    assert we.store.cart == {MILK: 6}
+
+
+async def test_an_approved_run_is_no_longer_so_once_a_later_one_undoes_its_cart(we):
+    first = await we.run()
+    await we.approve()
+    await we.run()
+    await we.undo()
+    assert (await we.report(first.run_id)).status == Status.SUPERSEDED

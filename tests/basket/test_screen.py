@@ -247,3 +247,11 @@ async def test_a_first_read_of_the_cart_that_fails_is_told_in_words(we):
 
     we.shop.read_cart = unreadable_once
     assert "could not be read at first" in report_as_json(await we.run(), english)["warnings"][0]
+
+
+async def test_no_to_a_dearer_line_of_their_own_takes_it_out(we):
+    we.puts("wine", 2)
+    await we.run()
+    we.store.set_price(WINE, "99")
+    await pick(we, (await we.approve()).pack.choice(f"dearer:{WINE}"), None)
+    assert ((await we.approve()).status, we.has("wine")) == (Status.APPROVED, 0)

@@ -2,10 +2,13 @@ from dataclasses import replace
 
 import pytest
 
+from cabaz.agents.tools import set_quantity
+from cabaz.basket import control
 from cabaz.basket.standing_list import change_list, standing_list
 from cabaz.basket.status import Status
 from cabaz.basket.view import view_of
 from cabaz.demo.catalogue import pid_of
+from cabaz.runtime.testing import crash_at
 from tests.households import small_store, warnings
 
 
@@ -48,10 +51,8 @@ async def test_lines_written_while_a_draft_waits_show_in_it_and_are_not_lost(we)
     await we.run()
     await write(we, "12 leites", "atum", "vinho", "pilhas")
     await we.set("wine", 1)
-    outcomes = {result.entry.item: result.outcome for result in view_of(await we.report()).listed}
-    assert outcomes == dict.fromkeys(("leites", "atum", "vinho"), "matched") | {
-        "pilhas": "not_found"
-    }
+    unmet = [r.entry.text for r in view_of(await we.report()).listed if r.outcome != "matched"]
+    assert unmet == ["12 leites", "pilhas"]
     await we.approve()
     assert await on_the_list(we) == ["12 leites", "pilhas"]
 
@@ -88,16 +89,44 @@ async def test_a_forgotten_item_is_added_to_the_approved_cart_and_approved_alone
     )
 
 
-@pytest.mark.parametrize("written", [False, True])
-async def test_rejecting_a_forgotten_item_leaves_the_cart_approved(we, written):
+@pytest.mark.parametrize("meanwhile", ["nothing", "brought back", "cancelled"])
+async def test_rejecting_a_forgotten_item_leaves_the_approved_cart_and_no_more(we, meanwhile):
     await we.run()
     await we.approve()
     approved = dict(we.store.cart)
     await we.set("wine", 1)
-    if written:
-        we.store.set_price(pid_of("wine"), "99")
+    if meanwhile == "brought back":
+        we.sells_out("milk")
+        del approved[pid_of("milk")]
         assert (await we.approve()).status == Status.IN_REVIEW
-    assert ((await we.reject()).status, we.store.cart) == (Status.APPROVED, approved)
+    elif meanwhile == "cancelled":
+        with crash_at("after_effect", set_quantity):
+            await we.approve()
+        async with we.open() as home:
+            control.cancel(home, None, by="phone")
+    shown = await we.reject()
+    assert we.store.cart == approved
+    assert (shown.status == Status.APPROVED) == (meanwhile == "nothing")
+
+
+async def test_a_newer_line_with_an_amount_is_not_met_by_less(we):
+    we.puts("wine", 1)
+    await we.run()
+    await write(we, "12 vinho", "NÃO comprar atum")
+    assert [result.outcome for result in view_of(await we.report()).listed] == ["not_found"] * 2
+    await we.approve()
+    assert await on_the_list(we) == ["12 vinho", "NÃO comprar atum"]
+
+
+async def test_a_line_comes_back_when_a_later_approval_drops_its_product(we):
+    await write(we, "2 leites", "NÃO comprar atum")
+    await we.run()
+    await we.approve()
+    await we.run()
+    assert (await on_the_list(we), we.has("tuna")) == ([], 0)
+    await we.set("milk", 0)
+    await we.approve()
+    assert await on_the_list(we) == ["2 leites"]
 
 
 async def test_the_draft_can_be_read_and_edited_while_the_cart_is_being_written(we):

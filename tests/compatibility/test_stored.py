@@ -66,3 +66,11 @@ async def test_what_was_chosen_under_the_first_release_still_holds(rerun, home):
     assert [we.has(key) for key in ("milk", "eggs", "wine")] == [4, 5, 1]
     await we.undo()
     assert we.store.cart == {pid_of("milk"): 2, pid_of("eggs"): 5}
+
+
+async def test_rejecting_a_draft_of_the_first_release_leaves_the_cart_that_it_approved(home):
+    we = household(home, "redrafted")
+    restore(we, FIRST / "redrafted")
+    we.puts("milk", 4)
+    we.puts("eggs", 5)
+    assert ((await we.reject()).status, we.has("milk")) == ("rejected", 4)

@@ -4,8 +4,9 @@ from collections.abc import Collection, Sequence
 from decimal import Decimal
 
 from cabaz.agents import tools
-from cabaz.agents.history import find, last_order, refuse_if_bought
+from cabaz.agents.history import find, refuse_if_bought
 from cabaz.agents.state import Shopping
+from cabaz.grocery.orders import last_order
 from cabaz.grocery.ownership import undoing
 from cabaz.grocery.review.applying import reviewed
 from cabaz.grocery.review.choices import set_aside_sold_out
@@ -32,7 +33,7 @@ async def fill(ctx: Shopping, pack: Pack, edits: Sequence[Edit]) -> tuple[Reason
     await refuse_if_bought(ctx, pack.last_order)
     await _recheck_stock(ctx, reviewed(pack, edits))
     cart = await read_cart(ctx, pack)
-    pack, _ = _take_in(ctx, pack, cart, edits)
+    pack, _ = _updated_pack(ctx, pack, cart, edits)
     return await _write(ctx, pack, cart, _needed(ctx, pack, cart, edits))
 
 
@@ -45,11 +46,11 @@ async def scan(
     await refuse_if_bought(ctx, pack.last_order)
     cart = await read_cart(ctx, pack)
     await _note_weighed(ctx, pack, cart)
-    pack, sold_out = _take_in(ctx, pack, cart, edits)
+    pack, sold_out = _updated_pack(ctx, pack, cart, edits)
     surplus = [c for c in _needed(ctx, pack, cart, edits) if c.quantity < c.before]
     if write and surplus:
         lost = await _write(ctx, pack, cart, surplus)
-        pack, more = _take_in(ctx, pack.warn(*lost), await read_cart(ctx, pack), edits)
+        pack, more = _updated_pack(ctx, pack.warn(*lost), await read_cart(ctx, pack), edits)
         sold_out += [line for line in more if line.pid not in {each.pid for each in sold_out}]
     final = reviewed(pack, as_checked(ctx, edits))
     if not approving:  # An edit made while the draft was being written waits for the approval.
@@ -81,7 +82,7 @@ def as_checked(ctx: Shopping, edits: Sequence[Edit]) -> Sequence[Edit]:
     return [*edits, Rechecked(id=ctx.run_id, by="", at=ctx.now())]
 
 
-def _take_in(
+def _updated_pack(
     ctx: Shopping, pack: Pack, cart: Cart, edits: Sequence[Edit]
 ) -> tuple[Pack, list[Line]]:
     pack = read_back(pack, cart, ctx.deps.memory.claims(), ctx.now(), edits=len(edits))

@@ -89,7 +89,9 @@ async def reconcile(ctx: Shopping) -> Pack:
     listed, pruned = ctx.result_or(match_list, Listed()), ctx.result(prune)
     claims, decisions = memory.claims(), memory.decisions()
     return Pack(
-        lines=merging.reconcile(pruned.lines, listed, cart, claims, decisions, memory.rules()),
+        lines=merging.reconcile(
+            pruned.lines, listed, cart, claims, decisions, memory.rules(), top_up=ctx.input.top_up
+        ),
         choices=listed.choices,
         entries=listed.entries,
         ticked=listed.ticked,

@@ -2,17 +2,12 @@
 
 from cabaz.agents import tools
 from cabaz.agents.state import Shopping
-from cabaz.grocery.orders import OrderLine, OrderSummary
+from cabaz.grocery.orders import OrderLine, OrderSummary, last_order
 from cabaz.grocery.products import Product
 from cabaz.grocery.text import fold
 from cabaz.runtime import Critical, Degraded, sequence
 
 BOUGHT = "cart_was_bought"
-
-
-def last_order(summaries: list[OrderSummary]) -> str | None:
-    """Even a cancelled order took the cart with it."""
-    return max(summaries, key=lambda summary: summary.placed_at).id if summaries else None
 
 
 @sequence

@@ -58,7 +58,7 @@ async def propose(ctx: Shopping, forecast: Forecast, merge: int) -> Pruned:
             unlisted.append(reason("review.not_in_shop", name=bought.name))
     rules = ctx.deps.memory.rules()
     if ctx.input.top_up:
-        kept = {pid: _in_fixed_amount(line, rules) for pid, line in lines.items()} | _approved(ctx)
+        kept = {pid: _in_fixed_amount(line, rules) for pid, line in lines.items()}
         return Pruned(
             lines=tuple(kept.values()), unlisted=(), notes=(reason("period.note_top_up"),)
         )
@@ -76,16 +76,6 @@ async def propose(ctx: Shopping, forecast: Forecast, merge: int) -> Pruned:
 def period_of(ctx: Shopping) -> Period:
     usual = habits(ctx.deps.memory.orders()).days_between or USUAL_DAYS
     return Period(usual, ctx.input.days or usual, ctx.input.days_away)
-
-
-def _approved(ctx: Shopping) -> dict[str, Line]:
-    """Return the lines of an approved cart that is not yet bought, which a top-up leaves in it."""
-    why = reason("line.approved_before")
-    return {
-        pid: Line(product=claim.product, source="usual", reason=why, quantity=claim.approved)
-        for pid, claim in ctx.deps.memory.claims().items()
-        if claim.approved
-    }
 
 
 async def _always_wanted(

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from cabaz.agents.state import Shopping
 from cabaz.grocery.learning.proposal import Proposal
-from cabaz.grocery.orders import Order, OrderSummary
+from cabaz.grocery.orders import Order, OrderSummary, last_order
 from cabaz.grocery.ownership import Answered, Claim, NotApplied, Read, Released, Restocked, Sent
 from cabaz.grocery.products import Product
 from cabaz.grocery.shop import Cart, CartChange, Shop, Slot, Written
@@ -117,7 +117,13 @@ async def _cart_has(ctx: Shopping, change: CartChange) -> Happened[Written] | bo
 
 
 async def _put_back(ctx: Shopping, change: CartChange, result: Written) -> None:
-    if result.outcome != "moved" and result.quantity != change.before:
+    if "orders" not in ctx.deps.read:  # After a checkout, nothing in the cart is ours.
+        with _shop(ctx) as shop:
+            ctx.deps.memory.note_last_order(last_order(await shop.list_orders()))
+        ctx.deps.read.add("orders")
+    claim = ctx.deps.memory.claims().get(change.product.pid)
+    given_up = not claim or (claim.moved_at and claim.left == claim.theirs)
+    if not given_up and result.outcome != "moved" and result.quantity != change.before:
         await _write(ctx, change.but(before=result.quantity, quantity=change.before))
 
 

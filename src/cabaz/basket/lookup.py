@@ -11,6 +11,7 @@ from cabaz.agents.follow_ups import approval, undo
 from cabaz.agents.state import Review
 from cabaz.basket.basket import Basket
 from cabaz.basket.status import Status
+from cabaz.grocery.review.edits import is_reopened
 from cabaz.grocery.review.pack import Pack
 from cabaz.grocery.values import BadInput, Declined
 from cabaz.runtime import Failure, Run
@@ -45,9 +46,13 @@ def latest_run_id(basket: Basket) -> str | None:
     if newest and newest[0].status == Status.CANCELLED:
         runs = basket.runtime.runs(shopping, limit=MOST_CANCELLED)
         earlier = next((run for run in runs if run.status != Status.CANCELLED), None)
-        if earlier and earlier.status == Status.IN_REVIEW:
+        if earlier and (earlier.status == Status.IN_REVIEW or _was_reopened(basket, earlier)):
             return earlier.id
     return newest[0].id if newest else None
+
+
+def _was_reopened(basket: Basket, run: Run) -> bool:
+    return run.status == Status.APPROVED and is_reopened(review_of(basket, run.id).edits)
 
 
 def require_latest(basket: Basket, run_id: str) -> None:

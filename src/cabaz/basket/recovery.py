@@ -1,13 +1,22 @@
-"""Rebuilds the record of whose each line is from the journal, when the memory has been lost."""
+"""Rebuilds the record of whose each line is from the journal, where the memory lacks it."""
 
 from collections.abc import Iterator
 
 from cabaz.agents import follow_ups, tools
 from cabaz.agents.coordinator import shopping
 from cabaz.basket.basket import Basket
-from cabaz.basket.lookup import skipping_damage
-from cabaz.basket.status import Status
-from cabaz.grocery.ownership import Answered, Approved, CartEvent, NotApplied, Read, Released, Sent
+from cabaz.basket.lookup import MOST_CANCELLED, review_of, skipping_damage
+from cabaz.basket.status import WITHDRAWN, Status
+from cabaz.grocery.ownership import (
+    Answered,
+    Approved,
+    CartEvent,
+    Claims,
+    NotApplied,
+    Read,
+    Released,
+    Sent,
+)
 from cabaz.grocery.shop import Cart, CartChange, Written
 from cabaz.runtime import Event
 
@@ -15,15 +24,29 @@ _GRAPHS = (shopping.name, follow_ups.approval.name, follow_ups.undo.name)
 
 
 def recover_ownership(basket: Basket) -> None:
-    """Do nothing unless the journal has runs that the memory knows nothing of. Hold the lock."""
-    if basket.memory.knows_the_cart():
-        return
+    """Fill in from the journal what the memory does not know of the cart. Hold the lock."""
+    if not basket.memory.knows_the_cart():
+        _replay_journal(basket)
+    claims = basket.memory.claims()
+    if claims and all(claim.approved is None for claim in claims.values()):
+        with skipping_damage(basket):
+            _recall_approval(basket, claims)
+
+
+def _recall_approval(basket: Basket, claims: Claims) -> None:
+    """Find the last approval of this cart, which a lost memory or one of format 1 does not hold."""
+    runs = basket.runtime.runs(shopping, limit=MOST_CANCELLED)
+    ended = next((run for run in runs if run.status in (Status.APPROVED, *WITHDRAWN)), None)
+    pack = review_of(basket, ended.id).pack if ended and ended.status == Status.APPROVED else None
+    if pack and pack.last_order == basket.memory.cycle().last_order:
+        unmoved = (x for x in pack.lines if x.pid in claims and claims[x.pid].theirs == x.theirs)
+        basket.memory.record(Approved({line.pid: line.in_cart for line in unmoved}))
+
+
+def _replay_journal(basket: Basket) -> None:
     events: list[CartEvent] = []
-    last_order, was_approved = None, False
+    last_order = None
     for run in reversed(basket.runtime.runs()):
-        if run.graph == shopping.name:
-            events += [Approved()] if was_approved else []
-            was_approved = run.status == Status.APPROVED
         entries: list[Event] = []
         with skipping_damage(basket):
             entries += basket.runtime.trace(run.id) if run.graph in _GRAPHS else ()

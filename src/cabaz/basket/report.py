@@ -72,11 +72,13 @@ def own_status(basket: Basket, run_id: str) -> Status:
     status = Status(basket.runtime.get(run_id).status)
     if status == Status.IN_REVIEW and run_id != latest_run_id(basket):
         return Status.SUPERSEDED  # It is recorded so once the newer run has a review of its own.
-    if status == Status.APPROVED and _undo_has_written(basket, run_id):
+    if status != Status.APPROVED:
+        return status
+    cut_short = _graphs_that_wrote_since(basket, run_id)
+    if follow_ups.undo.name in cut_short:
         return Status.PARTLY_UNDONE
-    if status == Status.APPROVED and is_reopened(review_of(basket, run_id).edits):
-        return Status.IN_REVIEW if run_id == latest_run_id(basket) else status
-    return status
+    changed = cut_short or is_reopened(review_of(basket, run_id).edits)
+    return Status.IN_REVIEW if changed and run_id == latest_run_id(basket) else status
 
 
 def report(basket: Basket, run_id: str | None = None) -> Report:
@@ -122,9 +124,10 @@ def _has_draft(run: Run) -> bool:
     return any((task.name, task.state) == (reconcile.name, "success") for task in run.tasks)
 
 
-def _undo_has_written(basket: Basket, run_id: str) -> bool:
-    undos = (r for r in follow_ups_not_taken_in(basket, run_id) if r.graph == follow_ups.undo.name)
-    return any(any(basket.runtime.trace(r.id, tool=tools.set_quantity.name)) for r in undos)
+def _graphs_that_wrote_since(basket: Basket, run_id: str) -> set[str]:
+    """Return the kinds of follow-up that have changed the cart since the review last saw it."""
+    runs, writes = follow_ups_not_taken_in(basket, run_id), tools.set_quantity.name
+    return {run.graph for run in runs if any(basket.runtime.trace(run.id, tool=writes))}
 
 
 def _cart(basket: Basket, run_id: str, pack: Pack | None) -> Held | None:

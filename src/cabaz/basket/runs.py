@@ -20,10 +20,10 @@ from cabaz.basket.report import Report, own_status, report
 from cabaz.basket.retention import prune_old_runs
 from cabaz.basket.status import RESUMABLE, Status
 from cabaz.basket.verdicts import Watcher, close_follow_up, drive_follow_up, supersede_earlier
-from cabaz.grocery.ownership import Approved
 from cabaz.grocery.review.decisions import decisions_in
 from cabaz.grocery.review.edits import Change, standing
 from cabaz.grocery.values import LISBON
+from cabaz.runtime import Run
 
 SIGN_IN_CODES = (
     "signed_out",
@@ -69,9 +69,7 @@ def _carry_over(basket: Basket, run_id: str) -> None:
     """Keep what the person decided in a run, for the one that follows it."""
     memory, review, status = basket.memory, review_of(basket, run_id), own_status(basket, run_id)
     pack, earlier = review.pack, memory.decisions()
-    if status == Status.APPROVED:
-        memory.record(Approved())  # An approval in format 1 did not record it.
-    elif status == Status.IN_REVIEW and pack and pack.last_order == memory.cycle().last_order:
+    if status == Status.IN_REVIEW and pack and pack.last_order == memory.cycle().last_order:
         memory.replace_decisions(decisions_in(pack, review.edits, earlier, approved=False))
 
 
@@ -91,11 +89,16 @@ async def _drive(basket: Basket, run_id: str, deps: Deps, watch: Watcher | None)
         await drive_follow_up(basket, follow_up, deps, watch)
     else:
         run = await basket.runtime.resume(run_id, deps=deps, on_event=watch)
-        if run.status == Status.IN_REVIEW:
-            supersede_earlier(basket, run_id)
-            if edits := review_of(basket, run_id).edits:  # made while the cart was being written
-                await check_prices_under_lock(basket, run_id, deps, edits[-1].by)
+        await open_review(basket, run, deps)
     return report(basket, run_id)
+
+
+async def open_review(basket: Basket, run: Run, deps: Deps) -> None:
+    """If a run has reached its review, close earlier drafts and price what was added meanwhile."""
+    if run.status == Status.IN_REVIEW:
+        supersede_earlier(basket, run.id)
+        if edits := review_of(basket, run.id).edits:
+            await check_prices_under_lock(basket, run.id, deps, edits[-1].by)
 
 
 def needs_sign_in(shown: Report) -> bool:

@@ -1,24 +1,31 @@
 """The household's one shopping list, which every surface shares and every run uses."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from datetime import timedelta
 
 from cabaz.basket.basket import Basket
 from cabaz.basket.lookup import find_run
 from cabaz.basket.status import Status
-from cabaz.grocery.lists import ListLine, ShoppingList, names, parse_list
+from cabaz.grocery.lists import ListLine, ShoppingList, parse_list
 from cabaz.grocery.review.pack import ListEntry, Pack
 from cabaz.grocery.text import fold
 from cabaz.grocery.values import BadInput, Declined, Value, reason
 from cabaz.household.shelves import Shelf
 
 MOST_LINES = 500
+NOT_READ = "standing.added_since"
+"""The reason of an entry for a line that came onto the list after its run began."""
 _KEPT_AFTER_USE = timedelta(days=3)
+
+
+class _Met(Value):
+    line: ListLine
+    pid: str | None
 
 
 class _Stored(Value):
     shopping_list: ShoppingList = ShoppingList()
-    approved: tuple[ListLine, ...] = ()
+    approved: tuple[_Met, ...] = ()
     """The lines that left it for the cart, which an undo puts back."""
     approved_after: str | None = None
     """The newest order at that time. Once there is a newer one, they were bought."""
@@ -80,38 +87,35 @@ def merged(*lists: ShoppingList) -> ShoppingList:
 
 
 def with_newer_lines(basket: Basket, pack: Pack, used: ShoppingList | None) -> Pack:
-    """Return the pack with an entry for each line that came onto the list after its run began."""
-    known = {fold(entry.item) for entry in pack.entries}
-    entries = []
-    for line in standing_list(basket).open_lines:
-        if line.quantity != 0 and key_of(line) not in known and not (used and line in used.lines):
-            met = (x.pid for x in pack.wanted if not line.quantity and names(line, x.product))
-            pid, why = next(met, None), reason("standing.added_since")
-            outcome = "matched" if pid else "not_found"
-            text, item = line.text.strip(), line.item
-            entries.append(ListEntry(text=text, item=item, outcome=outcome, reason=why, pid=pid))
+    """Return the pack with an entry for each line of the list that its run did not read."""
+    known = {entry.text for entry in pack.entries}
+    why = reason(NOT_READ)
+    entries = (
+        ListEntry(text=line.text.strip(), item=line.item, outcome="not_found", reason=why)
+        for line in standing_list(basket).open_lines
+        if line.text.strip() not in known and not (used and line in used.lines)
+    )
     return pack.but(entries=(*pack.entries, *entries))
 
 
-def note_approved(basket: Basket, met: Collection[str], used: ShoppingList | None) -> None:
-    """Take off the list the items that an approved cart has met, and what its run kept out.
+def note_approved(basket: Basket, pack: Pack, met: Mapping[str, str | None]) -> None:
+    """Take off the list the lines that an approved cart meets, and put back any that it dropped.
 
-    A line that was rewritten after the run read it stays.
+    `met` holds the text of each such line, with the pid that meets it.
     """
-    last_order, read = basket.memory.cycle().last_order, used.lines if used else ()
-    items_read, items_met = set(map(key_of, read)), set(map(fold, met))
-
-    def leaves(line: ListLine) -> bool:
-        if line not in read:
-            return key_of(line) in items_met - items_read
-        return key_of(line) in items_met or line.quantity == 0
+    last_order = basket.memory.cycle().last_order
 
     def change(kept: _Stored) -> _Stored:
-        gone = list(filter(leaves, kept.shopping_list.open_lines))
         earlier = kept.approved if kept.approved_after == last_order else ()
+        dropped = [each for each in earlier if each.pid and not pack.quantity(each.pid)]
+        gone = [line for line in kept.shopping_list.open_lines if line.text.strip() in met]
+        back = ShoppingList(lines=tuple(each.line for each in dropped))
         return _Stored(
-            shopping_list=_without(kept.shopping_list, gone),
-            approved=(*earlier, *gone),
+            shopping_list=merged(back, _without(kept.shopping_list, gone)),
+            approved=(
+                *(each for each in earlier if each not in dropped),
+                *(_Met(line=line, pid=met[line.text.strip()]) for line in gone),
+            ),
             approved_after=last_order,
         )
 
@@ -123,7 +127,7 @@ def note_undone(basket: Basket) -> None:
 
     def change(kept: _Stored) -> _Stored:
         same_cart = kept.approved_after == basket.memory.cycle().last_order
-        back = ShoppingList(lines=kept.approved if same_cart else ())
+        back = ShoppingList(lines=tuple(each.line for each in kept.approved if same_cart))
         return _Stored(shopping_list=merged(back, kept.shopping_list))
 
     _change(basket, change)

@@ -16,6 +16,7 @@ from cabaz.basket.lookup import (
     follow_ups_of,
     last_follow_up_number,
     open_follow_up,
+    pack_if_readable,
     require_latest,
     review_of,
     skipping_damage,
@@ -58,7 +59,9 @@ async def approve(
         if seen.stale:
             fresh = await _check(basket, run_id, review, by, deps, watch, write=False)
             review = review_of(basket, run_id)
-            unchanged = review.version == seen.version + 1 and _promised(seen) == _promised(fresh)
+            unchanged = review.version == seen.version + 1 and promised(
+                seen.require_pack()
+            ) == promised(fresh.require_pack())
             if fresh.status != Status.IN_REVIEW or not unchanged:
                 return fresh
         return await _check(basket, run_id, review, by, deps, watch, write=True)
@@ -84,10 +87,8 @@ async def reject(
         _require_in_review(basket, run_id)
         if (shown := report(basket, run_id)).reopened:
             shown = take_back_since_approval(basket, shown, by=by)
-            if shown.status == Status.IN_REVIEW:  # Part of it was written, and must come out.
-                review = review_of(basket, run_id)
-                return await _check(basket, run_id, review, by, deps, watch, write=True)
-            return shown
+            if shown.status == Status.APPROVED:  # Nothing had reached the shop.
+                return shown
         approvals = (r for r in follow_ups_of(basket, run_id) if r.graph != follow_ups.undo.name)
         dry = shown.request.dry_run and not any(r.input["write"] for r in approvals)
         withdrawal = Withdrawal(
@@ -176,10 +177,6 @@ def _require_seen(basket: Basket, run_id: str, version: int) -> Review:
     return review
 
 
-def _promised(shown: Report) -> object:
-    return promised(shown.require_pack())
-
-
 def _pack(basket: Basket, run_id: str) -> Pack:
     recover_ownership(basket)
     now, last_order = basket.clock.now(), basket.memory.cycle().last_order
@@ -237,6 +234,7 @@ def _take_in_undo(basket: Basket, run_id: str, run: Run) -> tuple[Pack, int]:
     pack, memory = basket.runtime.result(run.id, follow_ups.confirm_undone), basket.memory
     if given.scope == "all":
         standing_list.note_undone(basket)
+        _close_earlier_approvals(basket, run_id, pack)
     if given.scope != "nothing":
         approved = given.scope == "draft" and any(c.approved for c in memory.claims().values())
         memory.replace_decisions(
@@ -252,6 +250,15 @@ def _take_in_undo(basket: Basket, run_id: str, run: Run) -> tuple[Pack, int]:
     return pack, 0
 
 
+def _close_earlier_approvals(basket: Basket, run_id: str, undone: Pack) -> None:
+    for run in basket.runtime.runs(shopping, limit=MOST_CANCELLED):
+        if run.status == Status.APPROVED and run.id != run_id:
+            pack = pack_if_readable(basket, run.id)
+            if not pack or pack.last_order != undone.last_order:
+                return
+            _move(basket, run.id, Status.SUPERSEDED, by="a newer run")
+
+
 def _take_in_check(basket: Basket, run_id: str, run: Run) -> tuple[Pack, int]:
     """Return the pack as checked, and the version that is now approved, or zero."""
     verdict: Verdict = basket.runtime.input(follow_ups.approval, run.id)
@@ -261,13 +268,15 @@ def _take_in_check(basket: Basket, run_id: str, run: Run) -> tuple[Pack, int]:
     used = basket.runtime.input(shopping, run_id).shopping_list
     pack = standing_list.with_newer_lines(basket, checked.pack, used)
     approved = reviewed(pack, verdict.edits)
-    memory.record(Approved())
+    memory.record(Approved({line.pid: line.in_cart for line in pack.lines}))
     memory.learn(approved_rules(pack, approved, pack.checked_at.astimezone(LISBON).date()))
     for rule in ended_rules(approved, memory.rules()):
         memory.unlearn(rule)
     memory.replace_decisions(decisions_in(pack, verdict.edits, memory.decisions(), approved=True))
-    met = [result.entry.item for result in list_results(approved) if result.in_cart]
-    standing_list.note_approved(basket, met, used)
+    met = (r for r in list_results(approved) if r.in_cart or r.outcome == "kept_out")
+    standing_list.note_approved(
+        basket, approved, {r.entry.text: r.line.pid if r.line else None for r in met}
+    )
     return pack, verdict.version
 
 

@@ -7,7 +7,8 @@ from typing import Literal
 
 from cabaz.basket.editing import can_take_back
 from cabaz.basket.report import Report
-from cabaz.grocery.lists import ListLine, names
+from cabaz.basket.standing_list import NOT_READ
+from cabaz.grocery.lists import ListLine, names, parse_line, quantity_for
 from cabaz.grocery.review.applying import overruled
 from cabaz.grocery.review.edits import Edit, Priced
 from cabaz.grocery.review.pack import ZERO, Choice, Line, ListEntry, Option, Pack, cost
@@ -196,6 +197,8 @@ def _is_live(choice: Choice, pack: Pack) -> bool:
 def _list_result(entry: ListEntry, pack: Pack) -> ListResult:
     if entry.outcome == "kept_out":
         return ListResult(entry, "kept_out", entry.reason, None, None)
+    if entry.reason.code == NOT_READ:
+        return _newer_result(entry, pack)
     choice = pack.choice(entry.choice_key) if entry.outcome == "question" else None
     first = pack.line((choice and choice.pick) or entry.pid or "") or _added_for(entry, pack)
     if first is None:
@@ -212,10 +215,22 @@ def _list_result(entry: ListEntry, pack: Pack) -> ListResult:
     return ListResult(entry, "matched", entry.reason if as_matched else line.reason, line, choice)
 
 
+def _newer_result(entry: ListEntry, pack: Pack) -> ListResult:
+    """A line that the run never read is met only if the draft has its product, in its amount."""
+    asked = parse_line(entry.text).but(item=entry.item)
+    named = [x for x in pack.wanted if x.pid == entry.pid or names(asked, x.product)]
+    if asked.quantity == 0:
+        return ListResult(entry, "not_found" if named else "kept_out", entry.reason, None, None)
+    for line in named:
+        if not asked.quantity or quantity_for(asked, line.product, None).quantity <= line.quantity:
+            return ListResult(entry, "matched", entry.reason, line, None)
+    return ListResult(entry, "not_found", entry.reason, None, None)
+
+
 def _added_for(entry: ListEntry, pack: Pack) -> Line | None:
     """Return a line that the person added, and that the entry's words name."""
     words = ListLine(text=entry.text, item=entry.item)
-    added = (line for line in pack.wanted if line.edited_by or line.source == "yours")
+    added = (line for line in pack.wanted if line.edited_by or line.reason.code == "line.chosen")
     return next((line for line in added if names(words, line.product)), None)
 
 

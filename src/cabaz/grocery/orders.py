@@ -40,3 +40,8 @@ class OrderSummary(Value):
 
 class Order(OrderSummary):
     lines: tuple[OrderLine, ...]
+
+
+def last_order(summaries: list[OrderSummary]) -> str | None:
+    """Return the newest order's id. Even a cancelled one took the cart with it."""
+    return max(summaries, key=lambda summary: summary.placed_at).id if summaries else None

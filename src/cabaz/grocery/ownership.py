@@ -70,7 +70,9 @@ class Restocked:
 
 @dataclass(frozen=True)
 class Approved:
-    """The person approved the cart as it was last seen."""
+    """The person approved the cart with these amounts."""
+
+    amounts: Mapping[str, Decimal]
 
 
 @dataclass(frozen=True)
@@ -99,8 +101,8 @@ def apply(claims: Claims, event: CartEvent) -> dict[str, Claim]:
             return {**claims, pid: claims[pid].but(writing=None)}
         case Restocked(product) if product.pid in claims:
             return {**claims, product.pid: claims[product.pid].but(product=product)}
-        case Approved():
-            return {pid: claim.but(approved=claim.left) for pid, claim in claims.items()}
+        case Approved(amounts):
+            return {pid: claim.but(approved=amounts.get(pid)) for pid, claim in claims.items()}
         case Released(kept):
             return {pid: claim for pid, claim in claims.items() if pid in kept}
     return dict(claims)

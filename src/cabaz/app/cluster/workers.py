@@ -16,8 +16,9 @@ from cabaz.agents.state import Request
 from cabaz.app.home import Home, open_home
 from cabaz.app.settings import Settings, load_settings
 from cabaz.basket.lookup import require_latest
+from cabaz.basket.recovery import recover_ownership
 from cabaz.basket.report import Report, report
-from cabaz.basket.runs import record_run
+from cabaz.basket.runs import open_review, record_run
 from cabaz.basket.status import GOING, RESUMABLE, Status
 from cabaz.basket.verdicts import Watcher, drive_follow_up
 from cabaz.grocery.shop import Shop
@@ -125,10 +126,11 @@ async def _carry_on(home: Home, turn: Turn, tell: OnTurn) -> None:
             return
         tell(turn, "running")
         run = runtime.get(turn.run)
+        recover_ownership(home)
         if run.graph != shopping.name:
             await drive_follow_up(home, run, deps, None)
         elif turn.resumes(runtime):
-            await runtime.resume(run.id, deps=deps)
+            await open_review(home, await runtime.resume(run.id, deps=deps), deps)
         else:
-            await runtime.run(shopping, run.id, deps=deps)
+            await open_review(home, await runtime.run(shopping, run.id, deps=deps), deps)
     tell(turn, report(home, turn.run).status)

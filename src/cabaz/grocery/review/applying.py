@@ -116,7 +116,8 @@ class _Review:
         if choice.pick == line.pid and choice.picked:
             restored = self._last_wanted.get(line.pid, choice.picked.quantity)
             self._set(line, line.quantity if line.quantity > line.theirs else restored, logged)
-        elif self._set(line, line.theirs, logged):
+        # Only a rise in price asks about a line of their own, and then "no" means all of it.
+        elif self._set(line, ZERO if choice.kind == "dearer" else line.theirs, logged):
             for other in list(self._choices.values()):
                 if other.pick == line.pid and other.key != choice.key:
                     self._note_answer(other, None, logged)

@@ -49,6 +49,7 @@ def decisions_in(
     for line in pack.lines:
         old = earlier.get(line.pid) or Decision(product=line.product)
         decided = line.edited_by or line.pid in substitutes or line.reason.code in DECIDED
+        decided = decided or (approved and line.reason.code == "line.kept_out")
         listed = line.quantity if approved and (old.listed or line.source == "list") else old.listed
         new = old.but(
             product=line.product,

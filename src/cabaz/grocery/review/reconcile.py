@@ -35,11 +35,13 @@ def reconcile(
     claims: Claims,
     decisions: Decisions,
     rules: Sequence[Rule],
+    *,
+    top_up: bool = False,
 ) -> tuple[Line, ...]:
     """A person's choice beats the list, and the list beats the pruner and the forecast.
 
     The draft only adds to what the person put in the cart. Diet and "never" rules bind every
-    automatic choice.
+    automatic choice. A top-up only adds to the cart that was approved.
     """
     drafted = {line.pid for line in forecast if line.quantity}
     chosen = {pid for pid, decision in decisions.items() if decision.chosen}
@@ -64,6 +66,12 @@ def reconcile(
         if why:
             lines[pid] = line.but(quantity=ZERO, source="left_out", reason=why)
     lines |= {line.pid: line for line in listed.lines}
+
+    for pid, claim in claims.items() if top_up else ():
+        why = reason("line.approved_before")
+        line = lines.get(pid) or Line(product=claim.product, source="usual", reason=why)
+        if (claim.approved or 0) > line.quantity and not _ruled_out(line, listed.kept_out, rules):
+            lines[pid] = line.but(quantity=claim.approved, source="usual", reason=why)
 
     unplanned = reason("line.no_longer_needed")
     known = [c.product for c in claims.values()] + [d.product for d in decisions.values()]
