@@ -178,7 +178,8 @@ async def test_a_corrected_amount_holds_and_refusing_it_restores_the_draft(we):
     ],
 )
 async def test_an_exceptional_amount_does_not_become_the_norm(we, text, changes, plan):
-    await shop(we, text, changes, **plan)
+    for _ in range(2 if text or plan else 1):  # Twice would move a plain median.
+        await shop(we, text, changes, **plan)
     await we.run()
     assert we.has("milk") == 6
     assert await learned(we) == set()

@@ -67,7 +67,8 @@ async def load_orders(ctx: Shopping) -> str | None:
 async def merge(ctx: Shopping) -> Forecast:
     memory, today = ctx.deps.memory, ctx.now().astimezone(LISBON).date()
     await ctx.call(learning.learn_from_orders)
-    return await asyncio.to_thread(predict, memory.orders(), today, memory.rules())
+    unusual = memory.corrections().unusual
+    return await asyncio.to_thread(predict, memory.orders(), today, memory.rules(), unusual)
 
 
 @shopping.task(

@@ -2,7 +2,13 @@
 
 from cabaz.agents.state import Shopping
 from cabaz.agents.stock_pruner import period_of
-from cabaz.grocery.learning.comparison import Corrections, bought_since, compare, order_from
+from cabaz.grocery.learning.comparison import (
+    Corrections,
+    bought_since,
+    compare,
+    order_from,
+    with_unusual,
+)
 from cabaz.grocery.learning.proposal import Proposal, proposal_of, with_top_up
 from cabaz.grocery.review.pack import Pack
 from cabaz.grocery.values import LISBON
@@ -39,12 +45,13 @@ async def learn_from_orders(ctx: Shopping) -> None:
 
 def _compare_last_draft(memory: Memory) -> None:
     cycle, orders = memory.cycle(), memory.orders()
-    was_read = any(order.id == cycle.last_order for order in orders)
-    if not cycle.previous or cycle.previous.compared or not was_read:
-        return
+    newest = next((order for order in orders if order.id == cycle.last_order), None)
+    if not (draft := cycle.previous) or draft.compared or not newest:
+        return  # An order that could not be read is compared by a later run.
     memory.note_compared()
-    if order := order_from(cycle.previous, orders):
-        _save(memory, compare(cycle.previous, order, memory.rules(), memory.corrections()))
+    if order := order_from(draft, orders):
+        _save(memory, compare(draft, order, memory.rules(), memory.corrections()))
+    memory.keep_corrections(with_unusual(memory.corrections(), draft, order or newest, orders))
 
 
 def _save(memory: Memory, corrections: Corrections) -> None:

@@ -6,7 +6,7 @@ A forecast from a file leaves the household's own data alone, and does not impor
 from collections.abc import Callable
 from datetime import date, datetime
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from cabaz.app.settings import load_settings
 from cabaz.grocery.forecast import Draft, predict, prune
@@ -21,6 +21,12 @@ V = TypeVar("V", bound=Value)
 OnSkipped = Callable[[Reason], object]
 
 
+class KeptHistory(NamedTuple):
+    orders: list[Order]
+    rules: list[Rule]
+    unusual: tuple[tuple[str, str], ...]
+
+
 def read_day(text: str | None) -> date:
     """A day as a person types it, or today."""
     try:
@@ -31,22 +37,24 @@ def read_day(text: str | None) -> date:
 
 def draft_for(file: Path | None, on: date, merge: int | None, on_skipped: OnSkipped) -> Draft:
     """A file's orders of that same day are left aside: they are what is being forecast."""
-    orders, rules = (read_history(file, on_skipped), []) if file else kept_history(on_skipped)
     if file:
-        orders = [order for order in orders if order.day < on]
-    return prune(predict(orders, on, rules), merge or load_settings().merge)
+        forecast = predict([o for o in read_history(file, on_skipped) if o.day < on], on)
+    else:
+        kept = kept_history(on_skipped)
+        forecast = predict(kept.orders, on, kept.rules, kept.unusual)
+    return prune(forecast, merge or load_settings().merge)
 
 
-def kept_history(on_skipped: OnSkipped) -> tuple[list[Order], list[Rule]]:
+def kept_history(on_skipped: OnSkipped) -> KeptHistory:
     from cabaz.app.memory import open_memory
 
     with open_memory(load_settings()) as memory:
-        orders, rules = memory.orders(), memory.rules()
+        kept = KeptHistory(memory.orders(), memory.rules(), memory.corrections().unusual)
     for row in sorted(memory.shelves.skipped):
         on_skipped(row.reason)
-    if not orders:
+    if not kept.orders:
         raise BadInput("history.none_kept")
-    return orders, rules
+    return kept
 
 
 def import_history(file: Path, on_skipped: OnSkipped) -> tuple[int, int]:
@@ -68,7 +76,7 @@ def export_history(file: Path, on_skipped: OnSkipped, *, overwrite: bool) -> int
         raise BadInput("history.exists", path=str(file))
     orders = [
         _with_plain_text(order).but(lines=tuple(map(_with_plain_text, order.lines)))
-        for order in kept_history(on_skipped)[0]
+        for order in kept_history(on_skipped).orders
     ]
     write_history(orders, file)
     return len(orders)

@@ -60,7 +60,7 @@ def backtest(file: Orders = None, as_json: Json = False) -> None:
     from cabaz.grocery.forecast.backtest import backtest
     from cabaz.household.importing.history import read_history
 
-    result, say = backtest(read_history(file, warn) if file else kept_history(warn)[0]), voice()
+    result, say = backtest(read_history(file, warn) if file else kept_history(warn).orders), voice()
     if as_json:
         print_json(result)
         return

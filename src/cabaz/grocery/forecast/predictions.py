@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import date
 from decimal import Decimal
 from statistics import fmean, median_low
@@ -57,13 +57,21 @@ class Forecast(Value):
     """How many products that were never bought before to expect."""
 
 
-def predict(orders: Sequence[Order], on: date, rules: Sequence[Rule] = ()) -> Forecast:
-    """Forecast an order placed on a day. Orders and rules of later days are ignored."""
+def predict(
+    orders: Sequence[Order],
+    on: date,
+    rules: Sequence[Rule] = (),
+    unusual: Collection[tuple[str, str]] = (),
+) -> Forecast:
+    """Forecast an order placed on a day. Orders and rules of later days are ignored.
+
+    `unusual` has the order id and pid of each purchase whose amount was for that once.
+    """
     rules = sorted((rule for rule in rules if rule.on <= on), key=lambda rule: rule.on)
     ledger = Ledger(orders, on, rules)
     if not ledger.records:
         return Forecast()
-    household = _Household(ledger, on, rules)
+    household = _Household(ledger, on, rules, unusual)
     predictions = map(household.prediction, ledger.records, household.chances())
     return Forecast(
         predictions=tuple(sorted(predictions, key=lambda p: (-p.probability, p.line.name))),
@@ -72,8 +80,10 @@ def predict(orders: Sequence[Order], on: date, rules: Sequence[Rule] = ()) -> Fo
 
 
 class _Household:
-    def __init__(self, ledger: Ledger, on: date, rules: Sequence[Rule]) -> None:
-        self._ledger, self._on = ledger, on
+    def __init__(
+        self, ledger: Ledger, on: date, rules: Sequence[Rule], unusual: Collection[tuple[str, str]]
+    ) -> None:
+        self._ledger, self._on, self._unusual = ledger, on, set(unusual)
         self._starts = [places[0] for places in shops_of(ledger.orders)]
         self._days = [ledger.orders[start].day for start in self._starts]
         self._skips: dict[Record, list[date]] = defaultdict(list)
@@ -143,10 +153,10 @@ class _Household:
             against, at_home, held_back = reason("forecast.not_this_time"), False, True
         if self._staying_out.get(record, date.min) > last.day:
             against, at_home, held_back = reason(STAYS_OUT), False, True
-        alike = [p.line for p in record.purchases if p.line.measure == last.line.measure]
-        prices = [line.price for line in alike if line.price][-3:]
+        alike = [p for p in record.purchases if p.line.measure == last.line.measure]
+        prices = [p.line.price for p in alike if p.line.price][-3:]
         return Prediction(
-            line=last.line.but(quantity=_usual_quantity(alike)),
+            line=last.line.but(quantity=self._usual_quantity(alike)),
             probability=round(chance, 4),
             reason=why,
             against=against,
@@ -211,7 +221,8 @@ class _Household:
             for day in self._skips.get(record, ())
         )
 
-
-def _usual_quantity(lines: Sequence[OrderLine]) -> Decimal:
-    """A median, so that neither a party nor the shop after a holiday becomes the norm."""
-    return median_low(line.quantity for line in lines[-3:])
+    def _usual_quantity(self, purchases: Sequence[Purchase]) -> Decimal:
+        """A median, so that neither a party nor the shop after a holiday becomes the norm."""
+        orders = self._ledger.orders
+        usual = [p for p in purchases if (orders[p.order].id, p.line.pid) not in self._unusual]
+        return median_low(p.line.quantity for p in (usual or purchases)[-3:])

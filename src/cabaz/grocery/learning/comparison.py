@@ -23,6 +23,7 @@ _LEAST_KEPT = 0.25
 _WEIGHT_VARIES = Decimal("0.25")
 _PARTY_FACTOR = 2
 _PARTY_LINES = 3
+_UNUSUAL_ORDERS = 5
 
 
 class Lesson(Value):
@@ -70,6 +71,8 @@ class Corrections(Value):
     """By pid, the day of the order that a drafted product was first missing from."""
     asked: tuple[str, ...] = ()
     """The products whose amount in the last usual shop was taken for an exception."""
+    unusual: tuple[tuple[str, str], ...] = ()
+    """The order id and pid of each recent purchase whose amount was for that once."""
     last: Comparison | None = None
 
 
@@ -110,7 +113,22 @@ def compare(
         score=score(_as_lines(proposal.products), order),
         lessons=(*lessons, *changes.meanings()),
     )
-    return Corrections(removed=removed, asked=asked, last=comparison)
+    return before.but(removed=removed, asked=asked, last=comparison)
+
+
+def with_unusual(
+    corrections: Corrections, proposal: Proposal, order: Order, orders: Sequence[Order]
+) -> Corrections:
+    """Add the order's purchases whose amounts came from a list, a top-up or another period.
+
+    Those of older orders are forgotten, so that what has become the household's way does count.
+    """
+    guessed = {pid for pid, guess in proposal.guesses.items() if guess.quantity}
+    pids = set(proposal.listed.values()) - guessed
+    is_usual = proposal.usual_period and proposal.products
+    new = [(order.id, x.pid) for x in order.lines if x.pid and (x.pid in pids or not is_usual)]
+    recent = {each.id for each in orders[-_UNUSUAL_ORDERS:]}
+    return corrections.but(unusual=tuple(p for p in (*corrections.unusual, *new) if p[0] in recent))
 
 
 class _Changes:
