@@ -31,7 +31,8 @@ _LONGEST_NAME = 4  # words, when none of them is a known grocery
 _BREAK = re.compile(
     r" ?(?:(?<!\d),|,(?!\d)|;|(?<=\w\w\w)[.!?]+(?= )| - ) ?(?:(?:e|mas|and|but|so|que|porque) )?"
     r"| (?:e|mas|porque|pq|pois|por isso|and|but|because|as|since) "
-    r"| (?<!\bo )(?<!\be )(?<!acho )que (?=(?:ainda|ja|temos|nao (?:e|sao|precis\w+|faz)|acab\w+)\b)|(?<=\d) que "
+    r"| (?<!\bo )(?<!\be )(?<!acho )que "
+    r"(?=(?:ainda|ja|temos|nao (?:e|sao|precis\w+|faz)|acab\w+)\b)"
 )
 _CORRECTING = re.compile(r"(?:nao|no)[,.!:]+ |nao (?=eram? |queria dizer )")
 _ALSO = re.compile(r"(?:(?:ah|oh),? )?(?:e|tambem|and|also) ")
