@@ -129,7 +129,10 @@ async def advise(ctx: Shopping, cases: Sequence[Case], run_budget: Budget) -> Ad
 
 
 def _allowance(ctx: Shopping, model: Model, run_budget: Budget) -> Budget:
-    """Reaching the run's budget or the day's cap would stop the shop, so keep a turn clear."""
+    """Return the advisor's budget, which leaves room for one more turn.
+
+    Reaching the run's budget or the day's cap would stop the whole shop.
+    """
     left = ctx.deps.left_today()
     tokens = min(left.tokens, run_budget.tokens) - LONGEST_TURN - model.max_output
     money = min(left.money, run_budget.money) - model.price.of(LONGEST_TURN, model.max_output)
@@ -148,7 +151,7 @@ async def _consult(ctx: Shopping, agent: Agent[R], model: Model, cases: object) 
 
 
 def _allowed(ctx: Shopping, case: Case) -> Choice:
-    """All that the household's rules let us offer."""
+    """Return a choice among the search results that the household's rules allow."""
     about, rules, found = case.about, ctx.deps.memory.rules(), case.found
     if isinstance(about, Line):
         original = as_listed(about.product, found)

@@ -13,7 +13,7 @@ TRIAL_ORDERS = 3
 
 
 def gaps(ctx: Shopping) -> list[Reason]:
-    """Every part of the run that failed, damaged record, and fallback that the shop needed."""
+    """Return warnings for the tasks that failed, damaged records, and fallbacks at the shop."""
     failed = [reason(f"gap.{gap.task}", error=gap.code) for gap in ctx.gaps]
     damaged = [row.reason for row in ctx.deps.memory.shelves.damaged()]
     return [*failed, *damaged, *ctx.deps.memory.notices(ctx.run_id)]
@@ -33,7 +33,7 @@ def notes(memory: Memory) -> Iterator[Reason]:
 
 
 def _first_impressions(orders: Sequence[Order]) -> Iterator[Reason]:
-    """Until there is a real score: what was inferred, and how the last orders would have gone."""
+    """Yield notes on the household's habits, and on how its last orders would have been drafted."""
     usual, real = habits(orders), real_orders(orders)
     if usual.days_between:
         yield reason("review.habits", orders=len(orders), days=usual.days_between)

@@ -94,7 +94,7 @@ def _needed(ctx: Shopping, pack: Pack, cart: Cart, edits: Sequence[Edit]) -> lis
 
 
 async def _recheck_stock(ctx: Shopping, pack: Pack) -> None:
-    """Ask about what was sold out last time, so as not to add it only to take it out again."""
+    """Check the stock of what was sold out last time, to avoid adding and then removing it."""
     claims = ctx.deps.memory.claims()
     for line in pack.lines:  # One that is left out can still be added, or stand in for another.
         claim = claims.get(line.pid)

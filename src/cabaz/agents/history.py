@@ -46,7 +46,7 @@ async def refuse_if_bought(
 
 
 def known_product(line: OrderLine, seen: Product | None) -> Product | None:
-    """The product behind an order line, as far as it can be told without asking the shop."""
+    """Return the product of an order line, as far as it is known without asking the shop."""
     if seen and line.pid in (None, seen.pid):
         price = line.price if line.pid and line.price else seen.price
         return seen.but(price=price, list_price=None, promotion=None, available=True)
@@ -64,7 +64,7 @@ def known_product(line: OrderLine, seen: Product | None) -> Product | None:
 
 
 async def product_of(ctx: Shopping, line: OrderLine) -> Product | None:
-    """Asks the shop, once, about imported lines and about the weight of a piece."""
+    """Return an order line's product, asking the shop once for an imported line or piece weight."""
     name = fold(line.name)
     product = known_product(line, ctx.deps.memory.products.get(name))
     if product and (line.measure != "piece" or product.step):

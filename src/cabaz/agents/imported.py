@@ -11,7 +11,7 @@ from cabaz.runtime import Degraded
 
 
 async def product_or_equivalent(ctx: Shopping, line: OrderLine) -> Product | None:
-    """The line's product or, for a name that the shop lacks, its nearest equivalent there."""
+    """Return the line's product or, for a name that the shop lacks, its nearest equivalent."""
     if (product := await product_of(ctx, line)) or line.pid:
         return product
 

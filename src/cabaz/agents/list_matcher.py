@@ -68,7 +68,7 @@ def _shortened(texts: list[str], between: str) -> str:
 
 
 async def _find_imported(ctx: Shopping, lines: Sequence[ListLine], forecast: Forecast) -> None:
-    """Imported history has only names. Look up those that the list speaks of, to match them too."""
+    """Look up the imported products that the list mentions, since an import has only names."""
     imported = {h.line.name: h.line for h in _most_bought_first(forecast) if h.line.pid is None}
     by_name = [Product(pid=n, name=n, category=line.category) for n, line in imported.items()]
     matches = (match(line, by_name, usual=True) for line in lines if line.quantity != 0)
@@ -78,7 +78,7 @@ async def _find_imported(ctx: Shopping, lines: Sequence[ListLine], forecast: For
 
 
 def _most_bought_first(forecast: Forecast) -> list[Prediction]:
-    """Purchases count for less with every order since, so a change of brand soon takes over."""
+    """Sort by purchases, with recent ones counting more, so a change of brand soon takes over."""
     return sorted(
         forecast.predictions, key=lambda h: -h.times_bought * 0.5 ** (h.orders_ago / _HALF_LIFE)
     )
@@ -125,7 +125,7 @@ class _Matcher:
         self._just_bought = {item for item, pid in listed if pid in bought}
 
     async def match(self, line: ListLine) -> list[_Matched]:
-        """One match, or one for each part of a line that proves to name several things."""
+        """Return one match, or one for each part of a line that names several things."""
         if line.quantity == 0:
             return [(line, Match(reason=reason("choice.kept_out")))]
         try:
@@ -156,7 +156,7 @@ class _Matcher:
         return self._results[query]
 
     def _truly_said(self, line: ListLine, ours: Match, product: Product) -> Match:
-        """Calls it the usual one only if it is a habit, and no such product was bought more."""
+        """Correct a match's reason: it is "the usual one" only if it is bought often, and most."""
         if ours.reason.code != "list.our_usual":
             return ours
         habit = self._habits[product.pid]
@@ -166,7 +166,7 @@ class _Matcher:
         return ours.but(reason=reason("list.bought_before", on=habit.last_bought))
 
     async def _hint(self, line: ListLine) -> Match:
-        """For a line that names no product. The shop may sell a dish ready made, so offer that."""
+        """Return a hint for a line that names no product, with any ready-made dish as an option."""
         item = line.item or ""
         if line.kind == "unnamed":
             usual = pattern("(?:[oa]s? )?<as_usual>").fullmatch(shadow(item))
@@ -182,7 +182,7 @@ class _Matcher:
         return Match(reason=reason("list.dish", item=item))
 
     async def draft(self, matched: Sequence[_Matched]) -> Listed:
-        """The draft's lines and questions, and an entry that says what became of each thing."""
+        """Return the draft's lines and questions, and an entry for what became of each thing."""
         counted = _without_repeats([line for line, _ in matched])
         sharing: dict[str, list[ListLine]] = {}
         for place in sorted(counted):
@@ -197,7 +197,7 @@ class _Matcher:
         return Listed(lines=lines, entries=tuple(entries), choices=choices)
 
     async def _settle(self, line: ListLine, found: Match, together: list[ListLine]) -> ListEntry:
-        """Adds the product, or a question. `together` are the lines whose amounts add up."""
+        """Add the product, or a question. `together` are the lines whose amounts add up."""
         if found.product is None:
             if found.options:
                 return await self._ask(line, found.reason, found.options, together)
@@ -225,7 +225,7 @@ class _Matcher:
         return _entry(line, "question", question)
 
     async def _option(self, lines: Sequence[ListLine], product: Product) -> tuple[Option, bool]:
-        """With whether the amount is so large that a person must be asked."""
+        """Return the product in the lines' amount, and whether that is so large as to ask first."""
         usual: Decimal | None = None
         if habit := self._habits.get(product.pid):
             counted = habit.line.but(measure="piece") if product.weighed else habit.line
@@ -265,12 +265,12 @@ class _Matcher:
 
 
 def _subject(line: ListLine, found: Match) -> str:
-    """Lines with the same subject add up: those for one product, or for one question."""
+    """Return the key under which amounts add up: the line's product, or else its words."""
     return f"product {found.product.pid}" if found.product else f"words {line.item}"
 
 
 def _without_repeats(lines: Sequence[ListLine]) -> set[int]:
-    """The places of the lines that count. Under one heading, the same words count once."""
+    """Return the indexes of the lines that count. Under one heading, the same words count once."""
     first = {
         line.but(text="", part=0, whole=None): n for n, line in reversed(list(enumerate(lines)))
     }

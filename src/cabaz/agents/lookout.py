@@ -1,4 +1,4 @@
-"""Lookout: one look at the shop on behalf of the household's watches. It only reads."""
+"""Lookout: reads the shop's stock and slots once for the household's watches."""
 
 from cabaz.agents import tools
 from cabaz.agents.state import Shopping
@@ -30,6 +30,6 @@ async def look_at_slots(ctx: Shopping) -> list[Slot]:
 
 @lookout.task(after=[sign_in], optional=True, uses=["browser"], timeout=120)
 async def look_at_stock(ctx: Shopping) -> list[Product]:
-    """Those that are in stock."""
+    """Return the watched products that are in stock."""
     found = [await ctx.call(tools.read_product, pid=pid) for pid in ctx.input.pids]
     return [product for product in found if product and product.available]

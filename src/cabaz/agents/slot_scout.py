@@ -7,7 +7,7 @@ from cabaz.grocery.slots import SlotAdvice, rank_slots
 
 
 def can_scout(pack: Pack) -> bool:
-    """The shop shows slots only for a cart with something in it."""
+    """True if the cart holds something, since the shop shows no slots for an empty cart."""
     return any(line.in_cart for line in pack.lines)
 
 

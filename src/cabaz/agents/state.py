@@ -1,4 +1,4 @@
-"""What a shopping run is given, what it keeps, and what it works with."""
+"""The input, state and dependencies of a shopping run."""
 
 import operator
 from collections.abc import Callable
@@ -50,7 +50,7 @@ def sold_out_lines_have_no_quantity(review: Review) -> None:
 
 @dataclass(frozen=True)
 class Deps:
-    """Handed in at every start and resume; never saved."""
+    """The dependencies that a run is given at every start and resume. They are never saved."""
 
     shop: Shop
     memory: Memory

@@ -1,4 +1,4 @@
-"""Substitution: searches ever wider for a stand-in, or for a cheaper equivalent."""
+"""Substitution: searches for a substitute or a cheaper equivalent, with ever broader queries."""
 
 from collections.abc import Sequence
 from decimal import Decimal

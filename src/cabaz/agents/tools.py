@@ -28,7 +28,7 @@ NEVER = (
 
 @contextmanager
 def _shop(ctx: Shopping) -> Iterator[Shop]:
-    """Keeps the fallbacks that an interaction needed, since another process may end the run."""
+    """Yield the shop, then store the fallbacks it used, since another process may end the run."""
     try:
         yield ctx.deps.shop
     finally:

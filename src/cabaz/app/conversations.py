@@ -27,13 +27,13 @@ class Exchange(Value):
 
 
 def open_conversation(home: Home, *, resume: bool) -> str:
-    """The id of the latest conversation, or of a new one, which is stored with its first turn."""
+    """Return the latest conversation's id, or a new id that is stored with its first turn."""
     earlier = exchanges(home) if resume else []
     return earlier[-1].conversation if earlier else secrets.token_hex(4)
 
 
 def exchanges(home: Home, conversation: str | None = None) -> list[Exchange]:
-    """Oldest first. By default, of every conversation."""
+    """Return a conversation's turns, oldest first. By default, those of every conversation."""
     kept = _shelf(home).all().values()
     return [exchange for exchange in kept if conversation in (None, exchange.conversation)]
 

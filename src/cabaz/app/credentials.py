@@ -49,5 +49,5 @@ def forget_credentials(settings: Settings) -> None:
 
 
 def _service(settings: Settings) -> str:
-    """A stand-in shop never gets the password of the real one."""
+    """Return the keyring's service name. A stand-in shop has its own, and so its own password."""
     return f"cabaz {settings.shop_url}" if settings.shop_url else "cabaz"

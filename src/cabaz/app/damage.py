@@ -46,7 +46,7 @@ async def repair(settings: Settings) -> list[Reason]:
 
 
 def _about_run(code: str, run: str) -> Reason:
-    """The record of the kill switch is kept as a run with an empty id."""
+    """Return the reason for a damaged run, or for the kill switch, which has the empty run id."""
     return reason(code, run=run) if run else reason(f"{code}_switch")
 
 

@@ -9,7 +9,7 @@ from cabaz.app.settings import Settings, forget_settings
 
 
 async def erase_records(home: Home) -> Settings:
-    """Empties the databases, which may be shared. Once they are closed, call `remove_files`."""
+    """Delete the household's rows. Once the databases are closed, call `remove_files`."""
     async with home.lock_cart("run.doing_forget"):
         home.runtime.forget()
         home.memory.forget()

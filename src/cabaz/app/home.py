@@ -1,4 +1,4 @@
-"""The only wiring: one household's journal, memory and shop."""
+"""Builds one household's journal, memory and shop from its settings."""
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
@@ -68,7 +68,7 @@ def make_request(
 
 
 def _list_in_file(settings: Settings) -> ShoppingList | None:
-    """A file that cannot be read is named in the review, and does not stop the run."""
+    """Read the `list_file` setting's list. An unreadable file gives a warning, and no error."""
     if not settings.list_file:
         return None
     from cabaz.household.importing.lists import read_list
@@ -86,9 +86,9 @@ async def open_home(
     clock: Clock | None = None,
     model: Model | None = None,
 ) -> AsyncIterator[Home]:
-    """Without a `shop`, it is Auchan.pt or the stand-in that the settings name.
+    """Open a household. Without a `shop`, use Auchan.pt or the stand-in that the settings name.
 
-    Without a `model`, it is the one that they name, if any.
+    Without a `model`, use the one that the settings name, if any.
     """
     clock = clock or Clock()
     cap = Budget(

@@ -1,4 +1,4 @@
-"""Where a household's two databases are, and its memory alone for commands that need no more."""
+"""Locates a household's two databases, and opens its memory for commands that need no more."""
 
 from contextlib import closing
 from pathlib import Path

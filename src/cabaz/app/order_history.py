@@ -28,7 +28,7 @@ class KeptHistory(NamedTuple):
 
 
 def read_day(text: str | None) -> date:
-    """A day as a person types it, or today."""
+    """Parse a day as a person types it. With no text, return today."""
     try:
         return (read_moment(text) if text else datetime.now(LISBON)).astimezone(LISBON).date()
     except ValueError:
@@ -36,7 +36,7 @@ def read_day(text: str | None) -> date:
 
 
 def draft_for(file: Path | None, on: date, merge: int | None, on_skipped: OnSkipped) -> Draft:
-    """A file's orders of that same day are left aside: they are what is being forecast."""
+    """Forecast a day's draft from the household's orders, or from a file's before that day."""
     if file:
         forecast = predict([o for o in read_history(file, on_skipped) if o.day < on], on)
     else:

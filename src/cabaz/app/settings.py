@@ -1,4 +1,4 @@
-"""Settings: the environment first, then the household's table of the one file, then its top."""
+"""Reads settings from the environment, then the household's table in the file, then the rest."""
 
 import locale
 import os
@@ -23,7 +23,7 @@ MAX_KILOBYTES = 32
 
 
 def euros(text: str) -> Decimal:
-    """An amount as people type it: `150`, `150,50` or `150 €`."""
+    """Parse an amount as people type it: `150`, `150,50` or `150 €`."""
     digits = re.sub(r"€|eur(os?)?|\s", "", text.lower()).replace(",", ".")
     if not re.fullmatch(r"\d{1,6}(\.\d{1,2})?", digits) or not Decimal(digits):
         raise BadInput("settings.not_money", text=text)
@@ -191,7 +191,7 @@ def read_file() -> dict[str, Any]:
 
 
 def shown(settings: Settings, name: str | None = None) -> dict[str, object]:
-    """Every setting, or the one named, without the password in a database's address."""
+    """Return every setting, or the one named, with passwords and notification addresses hidden."""
     values = {key: getattr(settings, key) for key in ([_known(name)] if name else KNOWN)}
     if url := values.get("database_url"):
         values["database_url"] = re.sub(r"(://[^:/@]*:|password=)[^@&\s]*", r"\1***", url)

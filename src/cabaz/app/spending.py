@@ -62,7 +62,7 @@ class Spending:
 
 
 def spending(basket: Basket, month: str | None = None) -> Spending | None:
-    """The last twelve months, or the twelve that hold `month`. None before any order is known."""
+    """Return the last twelve months, or the twelve that hold `month`. None if there is no order."""
     orders = real_orders(basket.memory.orders())
     if not (history := by_month(orders, basket.memory.products.all())):
         return None
@@ -83,7 +83,7 @@ def spending(basket: Basket, month: str | None = None) -> Spending | None:
 
 
 def aisle_name(aisle: str, say: Voice) -> str:
-    """In the reader's language, or else as the shop's address spells it."""
+    """Return an aisle's name in the reader's language, or else as the shop's URL spells it."""
     code = f"spending.aisle_{aisle}"
     return say(code) if say.knows(code) else aisle.replace("-", " ").capitalize()
 

@@ -36,7 +36,7 @@ class Basket:
 
     @asynccontextmanager
     async def lock_cart(self, doing: str) -> AsyncIterator[Deps]:
-        """Hold the household's lock on browser and cart. `doing` is a message for who waits."""
+        """Hold the household's lock on browser and cart. `doing` is shown to anyone who waits."""
         holders = self.memory.shelf("lock", _Holder)
         deadline = asyncio.get_running_loop().time() + LOCK_TIMEOUT
         while not (release := self.memory.try_lock("shop")):

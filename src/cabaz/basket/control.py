@@ -1,4 +1,4 @@
-"""Steering a run: answering, pausing, cancelling and rolling back."""
+"""Answers, pauses, cancels and rolls back a run."""
 
 import asyncio
 import json
@@ -14,7 +14,7 @@ from cabaz.runtime import Question, Run, Runtime
 
 
 def active_run(basket: Basket, run_id: str | None) -> Run:
-    """Any run by its id; by default the latest shopping run. That id covers its approval too."""
+    """Return the run with this id, or its open approval or undo. By default, the latest shop's."""
     run_id = run_id or find_run_id(basket, None)
     return open_follow_up(basket, run_id) or basket.runtime.get(run_id)
 
@@ -44,7 +44,7 @@ def question_in_words(voice: Voice, question: Question) -> str:
 def answer(
     basket: Basket, run_id: str | None, question_id: str | None, text: str, *, by: str
 ) -> Run:
-    """By default, the oldest open question. A run that nothing drives takes it up on `resume`."""
+    """Answer a question, by default the oldest open one. A stopped run goes on at `resume`."""
     run = active_run(basket, run_id)
     if not (question_id := question_id or next((q.id for q in run.questions), None)):
         raise Declined("run.no_question", run=run.id)
@@ -56,12 +56,12 @@ def pause(basket: Basket, run_id: str | None, *, by: str) -> Run:
 
 
 def cancel(basket: Basket, run_id: str | None, *, by: str) -> Run:
-    """A live run's status changes a moment later, once its tools have stopped."""
+    """Cancel a run. A live run's status changes a moment later, once its tools have stopped."""
     return basket.runtime.cancel(active_run(basket, run_id).id, by=by)
 
 
 async def halted(runtime: Runtime, run: Run, seconds: float = 30) -> Run:
-    """Wait, at most that long, for the process that drives a run to act on a pause or a cancel."""
+    """Wait a limited time for the process that drives a run to act on a pause or a cancel."""
     with suppress(TimeoutError):
         async with asyncio.timeout(seconds):
             while (run := runtime.get(run.id)).driven:

@@ -1,4 +1,4 @@
-"""Follows a line of the pack back to what it came from."""
+"""Explains a line of the pack by the orders, list, rules, edits and writes behind it."""
 
 from collections.abc import Iterator
 
@@ -17,7 +17,7 @@ ORDERS_SHOWN = 5
 
 
 def why(basket: Basket, words: str, run_id: str | None = None) -> tuple[Line, list[Reason]]:
-    """The line that these words or this pid name best, and its story."""
+    """Return the line that these words or this pid name best, and the reasons that explain it."""
     shown = report(basket, run_id)
     pack = shown.require_pack()
     lines = sorted(pack.lines, key=lambda line: not line.quantity)

@@ -65,7 +65,7 @@ def find_among(basket: Basket, line: ListLine, products: Sequence[Product]) -> F
 
 
 def find_group(words: str, products: Sequence[Product]) -> list[Product]:
-    """Return every product that words like "os doces" or "todos os iogurtes" take in."""
+    """Return every product that words like "os doces" or "todos os iogurtes" cover."""
     named = [p for p in products if names(ListLine(text=words, item=words), p)]
     covered = [product for product in products if covers(words, product)]
     return covered if group_named(words) else named or covered
@@ -106,7 +106,7 @@ async def find_to_buy(
 
 
 def find_mentioned(text: str, products: Sequence[Product]) -> tuple[str, list[Product]]:
-    """Return the longest run of words in a sentence that names any of the products, and those."""
+    """Return the longest run of words in a sentence that names products, and those products."""
     words = [word.strip(",.;:!?") for word in text.split()]
     for length in range(min(len(words), _LONGEST_NAME), 0, -1):
         for start in range(len(words) - length + 1):

@@ -80,7 +80,7 @@ def _amount_is_a_guess(basket: Basket, line: Line) -> bool:
 
 
 def _redraft(basket: Basket, line: Line, quantity: Decimal) -> None:
-    """Change a line as if it had been drafted so, lest the next order take it for a correction."""
+    """Change a line as if it had been drafted so, to keep it from counting as a correction."""
     set_amount(basket, None, line.product, quantity, by=BY_RULE)
     if proposal := basket.memory.cycle().proposal:
         guesses = dict(proposal.guesses)

@@ -34,7 +34,7 @@ class Decision:
 
 
 def lines_named(basket: Basket, run_id: str, words: str) -> list[Line]:
-    """The lines of a run's review with this pid, or with all these words. Drafted ones first."""
+    """Return a review's lines with this pid or with all these words, drafted ones first."""
     pack, wanted = report(basket, run_id).pack, fold(words).split()
     lines = [
         line
@@ -45,7 +45,7 @@ def lines_named(basket: Basket, run_id: str, words: str) -> list[Line]:
 
 
 def search_runs(basket: Basket, words: str) -> list[tuple[Run, list[Line]]]:
-    """The recent shopping runs that considered such a product, newest first."""
+    """Return the recent shopping runs that considered such a product, newest first."""
     found = []
     for run in basket.runtime.runs(graph=shopping.name, limit=RUNS_SEARCHED):
         with skipping_damage(basket):
@@ -55,7 +55,7 @@ def search_runs(basket: Basket, words: str) -> list[tuple[Run, list[Line]]]:
 
 
 def steps_of_line(basket: Basket, run_id: str, pid: str) -> list[tuple[Event, Decision]]:
-    """The steps of a run and its approval that changed something about this product, in order."""
+    """Return the steps of a run and its approval that changed this product's line, in order."""
     run_id = find_run_id(basket, run_id)
     steps, last_said = [], dict[str, Decision]()
     for id in [run_id, *(run.id for run in follow_ups_of(basket, run_id))]:
@@ -73,12 +73,12 @@ def steps_of_line(basket: Basket, run_id: str, pid: str) -> list[tuple[Event, De
 
 
 def decisions_in(event: Event) -> list[Decision]:
-    """Everything that one step's result says about products, each once."""
+    """Return what one step's result says about each product, without repeats."""
     return list(_decisions_by_topic(event).values())
 
 
 def _decisions_by_topic(event: Event) -> dict[tuple[str, str], Decision]:
-    """By topic and pid, so that a later step's repeat of a decision can be told from news."""
+    """Return a step's decisions by topic and pid, so that a later repeat can be recognised."""
     found: dict[tuple[str, str], Decision] = {}
     for topic, decision in _read_decisions(event):
         # After its pack, a result may list sold-out lines as they were wanted.
@@ -135,7 +135,7 @@ def _substitution(choice: Record) -> Iterator[tuple[str, Decision]]:
 
 
 def _amount(code: str, record: Record, **args: str) -> Reason | None:
-    """None for an amount of zero."""
+    """Return a reason that gives the record's amount, or None if that is zero."""
     quantity, unit = Decimal(record["quantity"]), " kg" if record["product"]["weighed"] else ""
     return reason(code, quantity=quantity, unit=unit, **args) if quantity else None
 
@@ -150,7 +150,7 @@ def _has(record: Record, *fields: str) -> bool:
 
 
 def _records(value: object) -> Iterator[Record]:
-    """Every JSON object in a value, at any depth."""
+    """Yield every JSON object in a value, at any depth."""
     inner: Sequence[object] = value if isinstance(value, list) else ()
     if isinstance(value, dict):
         yield value

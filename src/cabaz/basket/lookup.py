@@ -22,7 +22,7 @@ MOST_CANCELLED = 50
 
 @contextmanager
 def skipping_damage(basket: Basket) -> Iterator[None]:
-    """Leave the block at a damaged run, and note it among those that the person is told of."""
+    """Skip the rest of the block if a run is damaged, and note that run for a warning."""
     try:
         yield
     except Failure as failure:
@@ -102,7 +102,7 @@ def follow_ups_of(basket: Basket, run_id: str) -> list[Run]:
 
 
 def follow_ups_not_taken_in(basket: Basket, run_id: str) -> list[Run]:
-    """Return those since the last one whose result became part of the review, oldest first."""
+    """Return the follow-ups whose results are not yet part of the review, oldest first."""
     taken_in = {edit.id for edit in review_of(basket, run_id).edits}
     runs: list[Run] = []
     for number in range(last_follow_up_number(basket, run_id), 0, -1):

@@ -1,4 +1,4 @@
-"""Rebuilds the record of whose each line is from the journal, where the memory lacks it."""
+"""Rebuilds from the journal which cart lines are cabaz's, when the memory has lost that."""
 
 from collections.abc import Iterator
 

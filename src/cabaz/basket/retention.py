@@ -1,4 +1,4 @@
-"""Keeps the journal from growing for ever."""
+"""Deletes old runs, so that the journal does not grow without limit."""
 
 from datetime import timedelta
 

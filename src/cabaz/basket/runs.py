@@ -1,4 +1,4 @@
-"""Starts a shopping run, and carries one on."""
+"""Starts a shopping run, or resumes one."""
 
 import secrets
 
@@ -74,7 +74,7 @@ def _carry_over(basket: Basket, run_id: str) -> None:
 
 
 async def resume(basket: Basket, run_id: str | None = None, watch: Watcher | None = None) -> Report:
-    """Carry on with a run, or with its approval or undo. A finished one is only reported."""
+    """Resume a run, or its approval or undo. A finished one is only reported."""
     run_id = find_run_id(basket, run_id)
     if (shown := report(basket, run_id)).status not in RESUMABLE:
         return shown

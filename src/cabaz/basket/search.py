@@ -1,4 +1,4 @@
-"""Finding a product to add: at once among our own, then in the shop."""
+"""Searches for a product to add, among the household's own products or in the shop."""
 
 from rapidfuzz import fuzz
 
@@ -18,7 +18,7 @@ CLOSE_ENOUGH = 80
 
 
 def our_products(basket: Basket) -> list[Option]:
-    """Everything that the household has bought, most often first, with its last amount."""
+    """Return all that the household has bought, most often first, each with its last amount."""
     seen = basket.memory.products.all()
     options: dict[str, Option] = {}
     weight: dict[str, float] = {}
@@ -32,7 +32,7 @@ def our_products(basket: Basket) -> list[Option]:
 
 
 def search_ours(ours: list[Option], query: str) -> list[Option]:
-    """Those whose name has every word of the query, even half typed or misspelt."""
+    """Return the options whose name has every word of the query, even half typed or misspelt."""
 
     def has(name: list[str], word: str) -> bool:
         return any(w.startswith(word) or fuzz.ratio(w, word) >= CLOSE_ENOUGH for w in name)
@@ -57,7 +57,7 @@ async def look_up(ctx: Shopping) -> list[Product]:
 
 
 async def search_shop(basket: Basket, query: str) -> list[Option]:
-    """What the shop has in stock for these words, each with the amount that one tap adds."""
+    """Return what the shop has in stock for these words, each with the amount that one tap adds."""
     if not query.strip() or len(query) > LONGEST_QUERY:
         raise BadInput("edit.bad_query", most=LONGEST_QUERY)
     async with basket.lock_cart("run.doing_search") as deps:

@@ -38,7 +38,7 @@ def standing_list(basket: Basket) -> ShoppingList:
 
 
 def key_of(line: ListLine) -> str:
-    """Return what tells one line of the list from another."""
+    """Return the key that identifies a line of the list."""
     return fold(line.item or line.text)
 
 

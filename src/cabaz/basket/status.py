@@ -1,4 +1,4 @@
-"""Where a shopping run stands, and where it may go from there."""
+"""The statuses of a shopping run, and the changes allowed between them."""
 
 from enum import StrEnum
 
@@ -24,7 +24,7 @@ class Status(StrEnum):
 
     @property
     def message(self) -> str:
-        """The code of the words for it."""
+        """The code of this status's words in the message catalogue."""
         return f"status.{self}"
 
     def may_become(self, other: "Status") -> bool:

@@ -120,7 +120,7 @@ def as_amounts(pack: Pack, old: Line, new: Option | None) -> list[Option]:
 
 
 async def alternatives(basket: Basket, old: Line, preference: Preference | None) -> list[Option]:
-    """Return the like of a line that is smaller, bigger, cheaper or the shop's own, best first."""
+    """Return similar products that are smaller, bigger, cheaper or own-brand, best first."""
     found = await _search(basket, queries(old.product))
     original, rules = as_listed(old.product, found), basket.memory.rules()
     suits = _suits(original, preference) if preference else bool

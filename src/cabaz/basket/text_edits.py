@@ -119,7 +119,7 @@ async def change(basket: Basket, wish: Wish, *, by: str) -> list[Changed] | Unsu
 async def _stand_in(
     basket: Basket, product: Product, quantity: Decimal, *, by: str
 ) -> list[Changed] | Unsure:
-    """Take the like of a sold-out product if one is safe, as the draft itself would. Else ask."""
+    """Substitute a sold-out product if a safe substitute exists, and otherwise ask."""
     ranking = await stand_ins(basket, product, quantity)
     why, pack = reason("wish.stands_in", name=product.name), report(basket).pack
     options = [
@@ -211,7 +211,7 @@ def _means_all(wish: Wish, found: Found) -> bool:
 
 
 def _counts_packs(wish: Wish, product: Product, held: Decimal) -> bool:
-    """Whether a small number counts as the draft does: beside "4 × NATAS 3X200ML", 2 is packs."""
+    """Whether a small number counts packs: beside "4 × NATAS 3X200ML", 2 means two packs."""
     count = wish.line.quantity
     if product.weighed or wish.line.unit != "un" or not count or count % 1:
         return False

@@ -20,7 +20,7 @@ EXTRAS = {
 
 
 def explain(error: Exception, *, as_json: bool) -> int:
-    """Anything else is a bug, and keeps its traceback."""
+    """Print a known error and return its exit code. Any other is a bug, and keeps its traceback."""
     try:
         words = voice()
     except BadInput:  # the settings themselves are what is wrong

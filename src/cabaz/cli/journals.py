@@ -18,7 +18,7 @@ from cabaz.runtime import Graph, Run, Runtime
 
 
 class ProgramVoice(Voice):
-    """Speaks of any program's runs, so of no cart, and leaves its errors in its own words."""
+    """Wording for another program's runs: it mentions no cart, and leaves errors untranslated."""
 
     def __call__(self, code: str, /, **args: object) -> str:
         own = f"program.{code.partition('.')[2]}"

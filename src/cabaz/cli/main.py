@@ -67,7 +67,7 @@ _FIRST = f"{commands.__name__}.shopping"
 
 
 def _root_options_first(words: list[str]) -> list[str]:
-    """People put `--household`, `--debug` and `--demo` after the command as often as before."""
+    """Move `--household`, `--debug` and `--demo` before the command, so they work anywhere."""
     first, rest, remaining = [], [], iter(words)
     for word in remaining:
         if word in ("--household", "--debug"):

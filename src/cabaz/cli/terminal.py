@@ -45,7 +45,7 @@ def program() -> str:
 
 
 def console(*, stderr: bool = False) -> "Console":
-    """Markup is off: names from the shop stay text. Pass them through `plain` as well."""
+    """Return a console with markup off, so that names stay text. Pass them through `plain` too."""
     from rich.console import Console
 
     return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
@@ -75,7 +75,7 @@ def confirmed(code: str, /, **args: object) -> bool:
 
 
 def print_json(document: object) -> None:
-    """Amounts become JSON numbers; dates become ISO text."""
+    """Print a JSON document, with amounts as numbers and dates as ISO text."""
     from decimal import Decimal
 
     from pydantic_core import to_jsonable_python

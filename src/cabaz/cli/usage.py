@@ -61,7 +61,7 @@ def _replace_type_names(command: TyperCommand | TyperGroup, ctx: Any) -> None:
 
 
 def _as_bad_input(error: Any, ctx: Any) -> "BadInput":
-    """Typer keeps its kinds of error private, so they are told by their fields."""
+    """Turn a Typer error into `BadInput`. Its classes are private, so its fields tell the kind."""
     from cabaz.grocery.values import BadInput
 
     command = ctx.command_path

@@ -41,7 +41,7 @@ class Entry:
 
 
 def pid_of(key: str) -> str:
-    """The product number behind a key of the catalogue, such as `milk`."""
+    """Return the product number for a key of the catalogue, such as `milk`."""
     return str(9_000_000 + zlib.crc32(key.encode()) % 1_000_000)
 
 
@@ -54,7 +54,7 @@ def cents(amount: Decimal) -> Decimal:
 
 
 def priced(product: Product, price: Decimal, was: Decimal | None = None) -> Product:
-    """The product at a price, with the unit price and the promotion that follow from it."""
+    """Return the product at a price, with the unit price and promotion that follow from it."""
     unit_price, basis = None, None
     if product.weighed:
         unit_price, basis = price, "kg"
@@ -72,7 +72,7 @@ def priced(product: Product, price: Decimal, was: Decimal | None = None) -> Prod
 
 @cache
 def catalogue() -> dict[str, Entry]:
-    """Every entry, by product number."""
+    """Return every entry, by product number."""
     entries, shelf = {}, ""
     for line in files(__package__).joinpath("catalogue.txt").read_text("utf-8").splitlines():
         if line.startswith("["):

@@ -76,7 +76,7 @@ _OLD_PRICES = {"olive-oil": Decimal("4.59")}
 
 @lru_cache(maxsize=16)
 def past_orders(today: date, seed: int) -> tuple[Order, ...]:
-    """Two years of fortnightly orders, newest first."""
+    """Return two years of fortnightly orders, newest first."""
     random = Random(seed)
     slow = {key: set(_purchases(random, lasts, last)) for key, (_, lasts, last) in _SLOW.items()}
     orders = []
@@ -92,14 +92,14 @@ def past_orders(today: date, seed: int) -> tuple[Order, ...]:
 
 
 def order_of(order_id: str, placed_at: datetime, lines: list[OrderLine]) -> Order:
-    """An order of these lines, with bags and delivery."""
+    """Return an order of these lines, with bags and delivery."""
     lines = [*lines, order_line(BAG, Decimal(bags_for(len(lines))))]
     total = sum((_cost(line) for line in lines), DELIVERY_FEE)
     return Order(id=order_id, placed_at=placed_at, total=total, lines=tuple(lines))
 
 
 def order_line(product: Product, quantity: Decimal) -> OrderLine:
-    """Packs or kilos of a product, as an order shows them."""
+    """Return the order line for so many packs or kilos of a product."""
     piece = product.step if counts_pieces(product.pid) else None
     return OrderLine(
         name=product.name,

@@ -95,7 +95,7 @@ class MemoryShop:
         return []
 
     async def close(self) -> None:
-        """There is no browser to let go of."""
+        """Do nothing, since there is no browser to close."""
 
     def _look(self) -> Cart:
         self._seen = self.store.read_cart()

@@ -19,7 +19,7 @@ def _artwork() -> dict[str, Any]:
 
 
 def picture(pid: str) -> str:
-    """An SVG document that refers to nothing outside itself."""
+    """Return a product's picture, as an SVG document that refers to nothing outside itself."""
     entry = catalogue().get(pid)
     shape_name, colour_name, *label = (entry.picture if entry else _PLAIN_BAG).split()
     shape, colour = _artwork()["shape"][shape_name], _artwork()["colour"][colour_name]
@@ -36,7 +36,7 @@ def picture(pid: str) -> str:
 
 
 def _lettering(text: str, colour: str, middle: int, room: int) -> str:
-    """Stretched to a known width, so that it fits whichever font the reader has."""
+    """Return SVG text, stretched to a known width so that it fits in any font."""
     size = min(11, room / len(text) / _LETTER_WIDTH)
     return (
         f'<text x="60" y="{middle + size * 0.36:.1f}" text-anchor="middle" fill="{colour}" '

@@ -22,7 +22,7 @@ def start_afresh(settings: Settings) -> None:
 
 @asynccontextmanager
 async def open_demo(settings: Settings) -> AsyncIterator[Home]:
-    """Takes only the language, the browser and the model from the user's settings."""
+    """Open the demo's household, with only the user's language, browser and model settings."""
     folder = _folder(settings)
     if not (folder / "shop.json").exists():
         raise BadInput("show.no_demo")

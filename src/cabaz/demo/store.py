@@ -1,4 +1,4 @@
-"""The practice shop's state. `MemoryShop` and the server are two doors to it."""
+"""The practice shop's state, which both `MemoryShop` and the server read and change."""
 
 import uuid
 from datetime import date, datetime, time, timedelta
@@ -45,7 +45,7 @@ class Faults(BaseModel):
     def strikes(
         self, fault: Literal["lost_reply", "silent_drop", "dropped_connection", "lapse_after"]
     ) -> bool:
-        """Count one write against a switch, and say whether this is the one."""
+        """Count one write against a fault's counter, and return whether the fault happens now."""
         left: int = getattr(self, fault)
         setattr(self, fault, max(left - 1, 0))
         return left == 1
@@ -104,7 +104,7 @@ class Store:
         self.products[pid] = self.products[pid].but(available=available)
 
     def set_price(self, pid: str, price: Amount, was: Amount | None = None) -> None:
-        """With `was`, the new price shows as a promotion."""
+        """Set a product's price. With `was`, the new price shows as a promotion."""
         before = Decimal(was) if was else None
         self.products[pid] = priced(self.products[pid], Decimal(price), before)
 
@@ -140,7 +140,7 @@ class Store:
         return not self.faults.strikes("lost_reply")
 
     def stumbles(self) -> bool:
-        """Whether flakiness takes this request."""
+        """Whether this request fails at random."""
         return self._luck.random() < self.faults.flaky
 
     def quantity(self, pid: str) -> Decimal:
@@ -164,7 +164,7 @@ class Store:
         return next((order for order in self.orders if order.id == order_id), None)
 
     def search(self, query: str) -> list[Product]:
-        """Loose, like the real shop's: any one word will do, and more words rank higher."""
+        """Return the products that match any word of the query, those with more words first."""
         stems = [w.removesuffix("s") for w in fold(query).split() if len(w) > 2]
 
         def score(product: Product) -> int:
@@ -181,7 +181,7 @@ class Store:
         return sorted(filter(score, self.products.values()), key=score, reverse=True)
 
     def slots(self) -> list[Slot]:
-        """Six two-hour windows on each of the next seven days. Tomorrow's are mostly taken."""
+        """Return six two-hour slots on each of the next seven days. Tomorrow is mostly full."""
         slots = []
         for ahead in range(1, 8):
             day = self.today + timedelta(days=ahead)

@@ -18,7 +18,7 @@ def key_of(pid: str) -> str:
 
 
 def of_shop(store: Store) -> Facts:
-    """Read from the shop itself, never from what cabaz says of it."""
+    """Return the facts about the cart, read from the shop itself and never from cabaz's report."""
     return {
         "cart": {key_of(pid): store.quantity(pid) for pid in store.products},
         "whole_cart": {key_of(pid): quantity for pid, quantity in store.cart.items()},
@@ -27,7 +27,7 @@ def of_shop(store: Store) -> Facts:
 
 
 def of_review(shown: Report, store: Store) -> Facts:
-    """What the person is shown."""
+    """Return the facts about what the person is shown."""
     pack = shown.pack or Pack(lines=(), checked_at=shown.run.updated_at)
     drafted = {line.pid: line.quantity for line in pack.lines}
     return {

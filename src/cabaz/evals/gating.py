@@ -50,7 +50,7 @@ def run_suite(
     save: Path | None,
     on_result: Callable[[CaseResult], None],
 ) -> Verdict:
-    """Whatever is wrong with the arguments is refused before the first case."""
+    """Run a suite and check its gates. Bad arguments are refused before the first case."""
     try:
         gates = Gates.model_validate(limits)
         suite = suite.only(*slices) if slices else suite

@@ -1,4 +1,4 @@
-"""A run of the suite, for people and for programs."""
+"""Formats a suite's results as text and as JSON."""
 
 from typing import Any
 

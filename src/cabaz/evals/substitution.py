@@ -18,7 +18,7 @@ _BASES: dict[str, PriceBasis] = {"kg": "kg", "lt": "l", "l": "l", "un": "un", "d
 
 
 def _amount(written: object) -> object:
-    """1.12, "1,12 €" and "14.36 €/Kg" all hold an amount."""
+    """Return the number in a price such as 1.12, "1,12 €" or "14.36 €/Kg"."""
     if not isinstance(written, str):
         return written
     return written.partition("/")[0].replace("€", "").replace(",", ".").strip() or None

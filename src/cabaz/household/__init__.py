@@ -1,1 +1,1 @@
-"""What is remembered between runs, and the files that a household brings."""
+"""What a household keeps between runs, and the files that it imports and exports."""

@@ -36,7 +36,7 @@ class Pairings(BaseModel):
 
 
 def hash_token(token: str) -> str:
-    """A token is 192 random bits, so it needs neither a salt nor a slow hash."""
+    """Return a token's SHA-256. It is 192 random bits, so it needs no salt or slow hash."""
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()
 
 

@@ -72,11 +72,11 @@ class Memory:
         return self.shelves.open(name, kind)
 
     def try_lock(self, name: str) -> Callable[[], None] | None:
-        """A lock of this household's that dies with its process. Returns its release."""
+        """Try for a lock that ends with this process. Returns a function to release it, or None."""
         return self._database.try_lock(f"{name} of {self._household}")
 
     def keeps_its_locks(self) -> bool:
-        """A server takes them back with the connection, as when another worker takes over."""
+        """True while the connection, and so its locks, are alive. Another worker may end them."""
         return self._database.is_connected()
 
     def transaction(self) -> AbstractContextManager[None]:
@@ -90,7 +90,7 @@ class Memory:
         self._database.scrub()
 
     def orders(self) -> list[Order]:
-        """Oldest first. The shop's own account of an order hides any imported copy."""
+        """Return the orders, oldest first. One fetched from the shop hides any imported copy."""
         orders = self._orders.all().values()
         fetched = _by_day(filter(_has_pids, orders))
         shown = (
@@ -113,11 +113,11 @@ class Memory:
         return len(new)
 
     def keep_order(self, order: Order) -> None:
-        """Store the shop's own account of an order."""
+        """Store an order that was fetched from the shop."""
         self._orders.put({order.id: order})
 
     def rules(self) -> list[Rule]:
-        """Oldest first."""
+        """Return the rules, oldest first."""
         return sorted(self._rules.all().values(), key=lambda rule: (rule.on, rule.subject))
 
     def learn(self, rules: Iterable[Rule]) -> None:
@@ -151,14 +151,14 @@ class Memory:
             self._decisions.put(decisions)
 
     def knows_the_cart(self) -> bool:
-        """False until a run has looked at the shop, and so also once this memory has been lost."""
+        """True once a run has looked at the shop. False again if this memory has been lost."""
         return bool(self._cycle.get("current") or self.claims())
 
     def cycle(self) -> Cycle:
         return self._cycle.get("current") or Cycle(last_order=None)
 
     def note_last_order(self, last_order: str | None) -> None:
-        """A newer order means that the cart was bought, so nothing in it is ours any more."""
+        """Record the newest order. If it is new, the cart was bought, so every claim is dropped."""
         with self._database.transaction():
             cycle = self.cycle()
             if cycle.last_order != last_order:
@@ -198,7 +198,7 @@ class Memory:
         return last.but(lessons=tuple(lessons))
 
     def notices(self, run_id: str) -> tuple[Reason, ...]:
-        """The fallbacks that the shop needed in one run."""
+        """Return the fallbacks that were used at the shop in one run."""
         kept = self._notices.get(run_id)
         return kept.reasons if kept else ()
 
@@ -211,7 +211,7 @@ class Memory:
 
 
 def rule_id(rule: Rule) -> str:
-    """Short enough to type. A rule that contradicts an earlier one has its id, and replaces it."""
+    """Return a rule's short id. Contradictory rules share one, so the later replaces the other."""
     match rule.kind:
         case "accepted" | "refused":
             topic = f"stand-in {rule.other_pid or rule.other}"

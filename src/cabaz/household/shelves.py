@@ -1,4 +1,4 @@
-"""One household's stored values, by kind and key. A damaged row costs only itself."""
+"""One household's stored values, by kind and key. A damaged row does not affect the others."""
 
 from collections.abc import Mapping
 from datetime import UTC, datetime

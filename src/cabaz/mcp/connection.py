@@ -127,7 +127,7 @@ class Connection:
         return {"review_link": self._link}
 
     async def call_draft_tool(self, tool: str, arguments: Fields) -> Any:
-        """One tool call, as a run of its own, and then whatever edits it staged."""
+        """Call one tool as a run of its own, and then make the edits that it staged."""
         async with self._one_at_a_time:
             staged = StagedEdits(self._home, BY, self.voice, self._seen)
             run = await work(staged, calling, ToolCall(tool=tool, arguments=arguments))
@@ -145,7 +145,7 @@ class Connection:
         raise Declined("assistant.halted")
 
     async def close(self) -> None:
-        """A run that is cut off stays in the journal, to be resumed."""
+        """Stop the run under way. It stays in the journal, and can be resumed."""
         if self._job:
             self._job.cancel()
             await asyncio.gather(self._job, return_exceptions=True)

@@ -37,7 +37,7 @@ MOST_PROBLEMS = 5
 
 
 async def serve(home: Home, open_page: Callable[[], Awaitable[str]]) -> None:
-    """Until standard input ends. `open_page` starts the review page and gives its link."""
+    """Serve MCP until standard input ends. `open_page` starts the review page, giving its link."""
     async with building(home, open_page) as server, stdio_server() as (reading, writing):
         await server.run(reading, writing, server.create_initialization_options())
 

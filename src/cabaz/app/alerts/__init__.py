@@ -1,4 +1,4 @@
-"""Everything worth interrupting a person for. Each alert is raised once, whoever is listening."""
+"""Checks for alerts and sends them. Each is raised once, however many processes listen."""
 
 from collections.abc import Iterator
 from datetime import date, datetime, timedelta
@@ -30,7 +30,7 @@ class Notice(Value):
 
 
 def notices(home: Home) -> list[Notice]:
-    """The alerts of the last month, oldest first, without those of runs that have recovered."""
+    """Return the last month's alerts, oldest first, without those of runs that have recovered."""
     kept = sorted(_shelf(home).all().values(), key=lambda notice: notice.at)
     about_runs = {notice.id for notice in kept if notice.reason.code in _RUN_ALERT_CODES}
     cleared = about_runs and about_runs - {alert.id for alert in home.runtime.alerts()}
@@ -38,7 +38,7 @@ def notices(home: Home) -> list[Notice]:
 
 
 def outlook(home: Home) -> list[Reason]:
-    """What is being watched, and when the next shop falls."""
+    """Say what is being watched, and when the next shop is due."""
     watched = [watch.in_words for watch in watches.watches(home)] or [reason("watch.none")]
     due = next_shop(home)
     return [*watched, *([reason("watch.next_shop", on=due)] if due else [])]
@@ -60,7 +60,7 @@ async def check(home: Home) -> list[Notice]:
 
 
 async def prepare_if_due(home: Home) -> list[Notice]:
-    """One try for each shop that falls due. Like every run, it stops at the review."""
+    """Draft the cart if a shop is due, trying only once for each. The run stops at the review."""
     if not is_shop_due(home):
         return []
     try:
@@ -74,7 +74,7 @@ async def prepare_if_due(home: Home) -> list[Notice]:
 
 
 async def _raise(home: Home, found: dict[str, Reason]) -> list[Notice]:
-    """Keep and send those that are new. A failure to send is itself an alert, once a day."""
+    """Store and send the alerts that are new. A failure to send is itself an alert, once a day."""
     new, voice = _keep_new(home, found), Voice(home.settings.language)
     if problem := await notify(home.settings.notify, [voice.say(each.reason) for each in new]):
         new += _keep_new(home, {f"notify/{home.clock.now().date()}": problem})
@@ -89,7 +89,10 @@ def _keep_new(home: Home, found: dict[str, Reason]) -> list[Notice]:
 
 
 def next_shop(home: Home) -> date | None:
-    """Orders are read only during a run, so a run that reached its review counts as a shop too."""
+    """Return the day on which the next shop is due, if that is known.
+
+    Orders are read only during a run, so a run that reached its review counts as a shop too.
+    """
     usual = habits(home.memory.orders())
     if not usual.next_due or not usual.days_between:
         return None

@@ -17,7 +17,7 @@ end run"""
 
 
 async def notify(targets: str | None, sentences: Sequence[str]) -> Reason | None:
-    """`targets` is the `notify` setting. Returns what went wrong, without the secret address."""
+    """Send the sentences to `targets`, and return any failure, without the secret address."""
     if not targets or not sentences:
         return None
     body = "\n".join(map(plain, sentences))

@@ -1,4 +1,4 @@
-"""Watches that the person set: a wanted slot, a missing product. They are sparing with the shop."""
+"""Watches for a wanted slot or a missing product, with few requests to the shop."""
 
 from datetime import datetime, timedelta
 from typing import Literal
@@ -50,14 +50,14 @@ def watches(home: Home) -> list[Watch]:
 
 
 def watch_slot(home: Home, preference: str) -> Watch:
-    """With no words, the household's usual preference, or else any slot."""
+    """Watch for a slot that fits the preference, or else the `slot` setting, or else any slot."""
     preference = " ".join(preference.split()) or home.settings.slot
     read_preference(preference)
     return _keep(home, Watch(kind="slot", subject=preference, until=home.clock.now() + LASTS))
 
 
 def watch_product(home: Home, words: str) -> Watch:
-    """One that the latest review found out of stock, or else one that the household has bought."""
+    """Watch for a product that the latest review found sold out, or that was bought before."""
     pack = report(home).pack if latest_run_id(home) else None
     lines = (line for line in (pack.lines if pack else ()) if not line.product.available)
     missing = [Option(product=line.product, quantity=line.usual) for line in lines]
@@ -103,7 +103,7 @@ async def look(home: Home) -> list[Reason]:
 
 
 def _judge(home: Home, watch: Watch, run: Run) -> Reason | None:
-    """Why the watch ends, if it does. "Could not read" is a miss, never "nothing yet"."""
+    """Return why the watch ends, if it does. An unreadable page counts as a failed look."""
     task = look_at_stock if watch.pid else look_at_slots
     seen = any(each.name == task.name and each.state == "success" for each in run.tasks)
     misses = 0 if seen else watch.misses + 1

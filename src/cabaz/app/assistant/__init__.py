@@ -78,7 +78,10 @@ async def ask(
     history: Sequence[tuple[str, str]] = (),
     language: Language | None = None,
 ) -> Answer:
-    """The draft changes only if the model finishes. `history` holds earlier (text, answer)s."""
+    """Have the model act on a request. The draft changes only if the model finishes.
+
+    `history` holds the earlier pairs of request and answer.
+    """
     if not available(home):
         raise Declined("assistant.no_model")
     if not text.strip() or len(text) > LONGEST_REQUEST:

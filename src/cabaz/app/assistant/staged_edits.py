@@ -1,4 +1,4 @@
-"""Where a model works on the draft: its edits are staged, checked, and only then made."""
+"""Holds a model's edits to the draft until they have been checked, and then makes them."""
 
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -43,7 +43,7 @@ class StagedEdits:
 
     @property
     def pack(self) -> Pack:
-        """With the staged edits."""
+        """The pack with the staged edits applied."""
         return self._with(self.edits)
 
     @cached_property
@@ -52,7 +52,7 @@ class StagedEdits:
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[None]:
-        """Lets go of the shop at the end, if a search took it."""
+        """Release the household's lock when the block ends, if a search took it."""
         async with self._lock:
             yield
 
@@ -68,7 +68,7 @@ class StagedEdits:
         raise BadInput("assistant.not_in_draft")
 
     def product(self, pid: str) -> Product:
-        """A model names a product and never describes one, so it can invent none."""
+        """Return the known product with this pid. A model gives only pids, so it invents none."""
         offered = (option for choice in self.before.choices for option in choice.options)
         line = self.before.line(pid)
         if product := line.product if line else self.seen.get(pid):
@@ -84,7 +84,7 @@ class StagedEdits:
         return editing.pick_edit(self.home, self.pack, key, pid, by=self.by)
 
     def stage(self, *edits: Staged) -> None:
-        """All of them or, if a rule or the budget objects to the draft that results, none."""
+        """Stage all the edits, or none if the resulting draft breaks a rule or the budget."""
         self.shown.require_editable()
         if len(self.edits) + len(edits) > MOST_STAGED:
             raise Declined("assistant.too_many", most=MOST_STAGED)
@@ -95,7 +95,7 @@ class StagedEdits:
         self.edits += edits
 
     async def commit(self) -> tuple[list[str], list[Reason]]:
-        """Make the staged edits. Returns their ids, and what changed in the code's own words."""
+        """Make the staged edits. Returns their ids, and cabaz's own account of what changed."""
         home, was = self.home, report(self.home, self.shown.run_id)
         meanwhile = was.edits[len(self.shown.edits) :]
         # A person's word beats a model's.

@@ -1,6 +1,6 @@
-"""What a model may do at a `StagedEdits`, be it the assistant's or an MCP client's.
+"""The tools with which the assistant's model, or an MCP client, reads and edits the draft.
 
-The docstrings are what it reads. No tool here writes to the shop, approves or teaches a rule.
+The model reads their docstrings. No tool here writes to the shop, approves or teaches a rule.
 """
 
 import functools
@@ -45,7 +45,7 @@ class Change(Value):
 
 
 def _explained(function: Callable[P, Awaitable[R]]) -> Callable[P, Awaitable[R]]:
-    """A refusal reaches the model in the one error shape, so that it can try another way."""
+    """Wrap a tool so that a refusal reaches the model as an ordinary error that it can act on."""
 
     @functools.wraps(function)
     async def explained(*args: P.args, **kwargs: P.kwargs) -> R:

@@ -13,7 +13,7 @@ FILES = ("journal.db", "household.db")
 
 
 async def move_to_postgres(settings: Settings) -> int:
-    """All or nothing, and the files stay as they are. Returns the number of runs."""
+    """Copy the household in one transaction, keeping its files. Returns the number of runs."""
     url, files = settings.database_url, [settings.folder / name for name in FILES]
     if not url:
         raise BadInput("cluster.no_database")

@@ -1,4 +1,4 @@
-"""Handing a household's runs to the workers, and being one of them."""
+"""Hands a household's runs to the workers, and runs a worker."""
 
 import asyncio
 import os
@@ -83,7 +83,7 @@ async def wait_for_workers(home: Home, handed: Report, watch: Watcher) -> Report
 
 
 async def drive(turn: Turn, tell: OnTurn, shop: Shop | None = None) -> Run:
-    """What a worker does with its turn, under that household's own settings and secrets."""
+    """Drive one run on a worker, with that household's own settings and secrets."""
     try:
         async with _opened(turn, shop) as home:
             with suppress(Declined):  # Someone else is at the shop, so a later turn will do.

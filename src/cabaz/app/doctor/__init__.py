@@ -22,7 +22,7 @@ from cabaz.runtime import Failure
 async def examine(
     settings: Settings, opened: Callable[[], AbstractAsyncContextManager[Home]], *, write: bool
 ) -> list[Finding]:
-    """Changes nothing on the shop, unless `write`: then two products go in and come out."""
+    """Run every check. With `write`, two products are added to the cart and removed again."""
     findings = [_checked(name, check, settings) for name, check in _INSTALLATION.items()]
     findings.append(await check_storage(settings))
     if any(finding.status == "failed" for finding in findings):

@@ -1,4 +1,4 @@
-"""A check-up and the pages of failed steps, with the person taken out, for a bug report."""
+"""Saves the doctor's findings and the captured pages, without personal data, for a bug report."""
 
 import json
 import platform
@@ -20,7 +20,7 @@ FORMAT = 1
 
 
 def save_bundle(settings: Settings, findings: list[Finding]) -> Path:
-    """Screenshots stay out: nothing can take an address off a picture."""
+    """Write the report and return its path. Screenshots cannot be scrubbed, so they stay out."""
     path = private_folder(settings.folder) / "doctor-report.zip"
     try:
         path.touch(0o600)

@@ -1,4 +1,4 @@
-"""One row of the check-up."""
+"""The result of one of the doctor's checks."""
 
 from dataclasses import dataclass
 from typing import Literal

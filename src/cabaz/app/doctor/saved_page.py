@@ -20,7 +20,7 @@ _PRINTED_BASES = {"kg": "Kg", "l": "Lt", "un": "un", "dose": "Dose", None: None}
 
 
 def inspect_page(path: Path) -> Fields:
-    """Its kind, whose it is, and its `lines`, `tiles`, `orders` or `slots`."""
+    """Return what cabaz reads from a saved page: its kind, and its lines, orders or the like."""
     selectors = Selectors.load(load_settings().shop_folder / "selectors.toml")
     page = pages.Page(_html(path), selectors=selectors)
     if page.kind == "unknown":
@@ -42,7 +42,7 @@ def inspect_page(path: Path) -> Fields:
 
 
 def _html(path: Path) -> str:
-    """Chrome's and Edge's "single file" is a MIME message with the page as its first part."""
+    """Return a saved page's HTML. Chrome's and Edge's "single file" format wraps it in MIME."""
     data = read_bytes(path)
     page = email.message_from_bytes(data, policy=email.policy.default).get_body(("html",))
     return decode(cast(bytes, page.get_payload(decode=True)) if page else data, path)

@@ -21,7 +21,7 @@ trial = Graph("doctor", input=Product, budget=Budget(steps=20, seconds=300))
 
 
 def _trial_quantity(product: Product) -> Decimal:
-    """One pack, or three steps: enough for kilos and pieces to give different lines."""
+    """Return one pack, or three steps: enough for kilos and pieces to give different lines."""
     return product.rounded(3 * product.step if product.step else Decimal(1))
 
 
@@ -40,7 +40,7 @@ async def add_and_remove(ctx: Shopping) -> tuple[Written, Written]:
 
 
 class ShopChecks:
-    """Hold the household's lock. Later checks use what earlier ones have read."""
+    """The checks at the shop, which need the household's lock. Later ones use earlier results."""
 
     def __init__(self, home: Home) -> None:
         self._home, self._shop = home, home.shop

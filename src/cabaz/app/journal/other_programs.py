@@ -14,7 +14,7 @@ from cabaz.runtime import Runtime
 
 
 def open_journal(path: Path, household: str) -> Runtime:
-    """`Runtime` would make a journal of any file that it is given, so look first, read-only."""
+    """Open an existing journal. It is checked first, since `Runtime` would create one."""
     try:
         with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as database:
             found = database.execute("SELECT 1 FROM formats WHERE name = 'journal'").fetchone()

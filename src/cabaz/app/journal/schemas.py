@@ -18,7 +18,7 @@ RECORDS: dict[str, type[BaseModel]] = {
 
 
 def schema(record: str) -> dict[str, Any]:
-    """Later releases may add fields, so a published schema does not forbid unknown ones."""
+    """Return a record's JSON Schema. It allows unknown fields, since later releases add some."""
     found = RECORDS[record].model_json_schema(mode="serialization")
     for part in (found, *found.get("$defs", {}).values()):
         part.pop("additionalProperties", None)
@@ -26,7 +26,7 @@ def schema(record: str) -> dict[str, Any]:
 
 
 def description() -> dict[str, list[BaseModel]]:
-    """The graphs that touch the cart, and every tool that they can call."""
+    """Return the records of the graphs that touch the cart, and of every tool that they call."""
     return {
         "graphs": [graph.record() for graph in (shopping, follow_ups.approval, follow_ups.undo)],
         "tools": [each.record() for each in vars(tools).values() if isinstance(each, Tool)],

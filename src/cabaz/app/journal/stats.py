@@ -19,7 +19,7 @@ class HouseholdStats(Value):
 
 
 def journal_stats(runtime: Runtime) -> HouseholdStats:
-    """Return what any program's journal can tell, which is nothing about products."""
+    """Return the statistics that any program's journal has, without those about products."""
     return HouseholdStats(stats=runtime.stats(), alerts=runtime.alerts())
 
 

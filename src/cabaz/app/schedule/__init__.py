@@ -17,7 +17,7 @@ from cabaz.grocery.values import BadInput, Declined, Value
 
 
 class Job(Value):
-    """What the job needs to start as the command that installed it did."""
+    """The options and environment with which the scheduled job starts."""
 
     format: Literal[1] = 1
     lan: bool = False
@@ -34,7 +34,7 @@ def log_file(settings: Settings) -> Path:
 
 
 def shortcut_file(settings: Settings) -> Path:
-    """A file to bookmark. It leads to the page, whose own link changes at each start."""
+    """Return the file to bookmark. It leads to the page, whose own link changes at each start."""
     return settings.folder / "cabaz.html"
 
 

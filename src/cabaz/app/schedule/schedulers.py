@@ -30,7 +30,7 @@ class Scheduler(Protocol):
 
 
 def system_scheduler(job: str, folder: Path) -> Scheduler:
-    """This system's scheduler, for the job of that name. `folder` is for files of our own."""
+    """Return this system's scheduler for the named job. It may keep files in `folder`."""
     schedulers: dict[str, Scheduler] = {
         "darwin": Launchd(job),
         "win32": TaskScheduler(job, folder),
@@ -69,7 +69,7 @@ WantedBy=default.target
 
 
 def _quote_for_systemd(word: str) -> str:
-    """`$` needs no escape, since the colon before the command turns variables off."""
+    """Quote a word for a unit. `$` needs no escape: the command's colon turns variables off."""
     for special, escaped in {"\\": "\\\\", '"': '\\"', "\n": "\\n", "%": "%%"}.items():
         word = word.replace(special, escaped)
     return f'"{word}"'
@@ -113,7 +113,7 @@ class TaskScheduler:
         self.file = folder / "schedule.xml"
 
     def install(self, command: Sequence[str]) -> None:
-        """From XML, since `/SC ONLOGON` needs an administrator and stops on battery."""
+        """Create the task from XML, since `/SC ONLOGON` needs an administrator and mains power."""
         user = "\\".join(filter(None, map(os.environ.get, ("USERDOMAIN", "USERNAME"))))
         without_console = Path(command[0]).with_name("pythonw.exe")
         program = str(without_console) if without_console.exists() else command[0]

@@ -134,7 +134,7 @@ def _as_row(prediction: "Prediction") -> Sequence[str]:
 def _print_table(
     title: str, kind: str, rows: Iterable[Sequence[str]], words: Sequence[int]
 ) -> None:
-    """`words` are the columns that hold no numbers."""
+    """Print a table. `words` are the columns that hold text rather than numbers."""
     from rich import box
     from rich.table import Table
 

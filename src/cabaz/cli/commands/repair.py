@@ -1,4 +1,4 @@
-"""`cabaz repair`: takes damaged data out of the way."""
+"""`cabaz repair`: backs up and deletes damaged data."""
 
 import typer
 

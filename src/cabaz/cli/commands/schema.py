@@ -1,4 +1,4 @@
-"""What other programs can rely on."""
+"""`cabaz schema` and `cabaz describe`."""
 
 from typing import Literal
 

@@ -1,4 +1,4 @@
-"""Just enough HTTP. Threads are fine here, since the server stands in for a remote machine."""
+"""A minimal HTTP server. It may use threads, since it stands in for a remote machine."""
 
 import json
 import sys
@@ -115,4 +115,4 @@ class _Handler(BaseHTTPRequestHandler):
             self.wfile.write(body)
 
     def log_message(self, format: str, *args: object) -> None:
-        """The terminal belongs to the demo."""
+        """Log nothing, to keep requests out of the demo's terminal."""

@@ -37,7 +37,7 @@ def line_id(pid: str) -> str:
 
 
 def box(line: CartLine) -> Decimal:
-    """What the line's quantity box holds: packs, kilos or pieces."""
+    """Return the number in the line's quantity box: packs, kilos or pieces."""
     step = line.product.step
     return line.quantity / step if step and counts_pieces(line.product.pid) else line.quantity
 

@@ -28,7 +28,7 @@ class SignIn:
         return render("sign_in", failed=request.method == "POST", email=EMAIL, password=PASSWORD)
 
     def redeem(self, code: str) -> str | None:
-        """A new session, once for each code."""
+        """Exchange a sign-in code for a new session. Each code works once."""
         if code not in self._codes:
             return None
         self._codes.remove(code)

@@ -167,7 +167,7 @@ class _Visit:
         return self.page("slots", slots=self.store.slots())
 
     def add(self) -> Response:
-        """Packs or kilos, summed with what the line holds."""
+        """Add packs or kilos to what the cart's line already holds."""
         product, amount = self.store.products.get(self.pid), self.field("quantity")
         if self.request.method != "POST" or not re.fullmatch(r"\d{1,4}(\.\d{1,3})?", amount):
             return data({"error": True, "message": "Quantidade inválida."})

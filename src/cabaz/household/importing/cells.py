@@ -27,13 +27,13 @@ _NOON = time(12)
 
 
 def read_name(text: str) -> str:
-    """With plain spaces and whole accented letters, which copying from a page or a Mac changes."""
+    """Return a name with plain spaces and composed accents, which copying may have changed."""
     return re.sub(r"[\s\0]", " ", unicodedata.normalize("NFC", text).replace("\u200b", "")).strip()
 
 
 @lru_cache(maxsize=4096)
 def read_number(text: str) -> Decimal:
-    """A lone comma or point is the decimal mark: groceries do not come in thousands."""
+    """Parse a number. A lone comma or point is the decimal mark, never a thousands separator."""
     match = _NUMBER.fullmatch(_THOUSANDS.sub("", "".join(text.lower().split())))
     if match is None or (number := Decimal(match[1].replace(",", "."))) >= MAX_NUMBER:
         raise ValueError(text)
@@ -41,13 +41,13 @@ def read_number(text: str) -> Decimal:
 
 
 def is_month_first(dates: Iterable[str]) -> bool:
-    """Only when some date can be read no other way, and none contradicts it."""
+    """True if some date can only be month first, and none can only be day first."""
     parts = [(int(m[1]), int(m[2])) for text in dates if (m := _YEAR_LAST.match(text))]
     return any(second > 12 for _, second in parts) and all(first <= 12 for first, _ in parts)
 
 
 def read_moment(text: str, *, month_first: bool = False) -> datetime:
-    """In Lisbon unless it names a zone, and at noon unless it names a time."""
+    """Parse a date and time. Without a zone it is Lisbon's, and without a time it is noon."""
     if re.match(r"\d{4}-\d\d-\d\d[T ]\d", text) and not text.lower().endswith("m"):
         moment = datetime.fromisoformat(re.sub(r" (\d):", r" 0\1:", text))
     else:

@@ -58,5 +58,5 @@ def _lines_of(entry: Entry) -> list[ListLine]:
 
 
 def whole_characters(text: str) -> str:
-    """JSON can spell half an emoji, which no terminal or database would take."""
+    """Replace lone surrogates, which JSON allows but terminals and databases refuse."""
     return text.encode(errors="replace").decode()

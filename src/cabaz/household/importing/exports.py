@@ -50,7 +50,7 @@ def _as_rows(orders: Iterable[Order]) -> Iterator[Sequence[Cell]]:
 
 
 def as_csv(rows: Iterable[Sequence[Cell]]) -> bytes:
-    """An apostrophe keeps text from becoming a formula, and reading takes it off again."""
+    """Return the rows as CSV, with an apostrophe before text that would become a formula."""
     text = io.StringIO()
     csv.writer(text).writerows(
         [f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell for cell in row]

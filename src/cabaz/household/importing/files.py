@@ -18,7 +18,7 @@ _MAX_FILES_IN_ZIP = 20_000
 
 
 def read_bytes(path: Path | str) -> bytes:
-    """`-` is standard input."""
+    """Read a file within the size limit. `-` is standard input."""
     try:
         if str(path) == "-":
             data = sys.stdin.buffer.read(MAX_BYTES + 1)
@@ -41,7 +41,7 @@ def read_text(path: Path | str) -> str:
 
 
 def decode(data: bytes, path: Path | str) -> str:
-    """A file's text, with plain newlines. `path` only names the file in an error."""
+    """Return a file's text, with plain newlines. `path` only names the file in an error."""
     text = to_text(data)
     if text == "\ufffd" or "\0" in text or text.startswith(("%PDF-", "{\\rtf")):
         kind = mimetypes.guess_type(Path(path).name)[0] or ""

@@ -158,7 +158,7 @@ def _adopt_skus(rows: Sequence[_Row]) -> None:
 
 
 def _fill_in_quantities(rows: Sequence[_Row]) -> None:
-    """A blank is the product's usual quantity in this file: six milks do not become one."""
+    """Give each blank quantity the product's most common one in this file, or else 1."""
     stated: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     for row in rows:
         if row.get("quantity").lower() not in (*_BLANKS, "0"):
@@ -170,14 +170,14 @@ def _fill_in_quantities(rows: Sequence[_Row]) -> None:
 
 
 def _is_remark(row: _Row) -> bool:
-    """An empty row, a total, or a note under the table."""
+    """True for an empty row, a total, or a note under the table."""
     if any(_meaning("rows", row.get(column)) for column in ("order_id", "date", "name")):
         return not (row.get("pid") or row.get("sku"))
     return not row.get("name") and not row.get("date")
 
 
 def _order_id(day: date, given: str, rows: Sequence[_Row]) -> str:
-    """The shop's own number, or else one with the day in it: any two files may have an order 1."""
+    """Return the shop's own number, or else add the day: any two files may have an order 1."""
     if given.startswith(day.isoformat()) or (given and any(row.get("pid") for row in rows)):
         return given
     return f"{day} {given}".strip()
@@ -208,7 +208,7 @@ def _is_loose(row: _Row) -> bool:
 
 
 def _total(rows: Sequence[_Row]) -> Decimal | None:
-    """As stated, or else estimated from the lines."""
+    """Return the order's total as stated, or else estimated from its lines."""
     if "order_total" in rows[0].cells:
         return rows[0].amount("order_total")
     total = Decimal(0)
@@ -227,7 +227,7 @@ def _status(text: str) -> OrderStatus:
 
 @lru_cache(maxsize=16384)
 def _meaning(table: str, text: str) -> str | None:
-    """The first entry of a table in `history.toml` that the text fits."""
+    """Return the first entry of a table in `history.toml` that the text matches."""
     words, patterns = _words(text), vocabulary("history")[table]
     return next((name for name in patterns if re.fullmatch(patterns[name], words)), None)
 

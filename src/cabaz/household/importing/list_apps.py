@@ -37,7 +37,7 @@ def _list_in_document(document: object, path: str) -> ShoppingList:
 
 
 def _todo_items(response: dict[Any, Any], path: str) -> Iterator[object]:
-    """Home Assistant's todo.get_items answers with each list under its entity's id."""
+    """Yield the items of every list in a response of Home Assistant's `todo.get_items`."""
     for todo in response.values():
         if not isinstance(todo, dict) or not isinstance(todo.get("items"), list):
             raise BadInput("file.not_a_list", path=path)
@@ -99,7 +99,7 @@ def is_todoist_header(row: list[str]) -> bool:
 
 
 def todoist_entries(header: list[str], rows: Rows) -> list[Entry]:
-    """Tasks are items and comments are their remarks. The other columns are Todoist's own."""
+    """Return a Todoist export's tasks as entries, with their comments as remarks."""
     entries: list[Entry] = []
     section = ""
     for row in rows:

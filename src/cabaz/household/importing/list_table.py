@@ -32,7 +32,7 @@ class _Block(NamedTuple):
 
     @property
     def titled(self) -> dict[int, str]:
-        """The roles, unless a lone title leaves the other cells to be told by what they hold."""
+        """The header's roles, or none if it has a lone title and the cells must be guessed."""
         return self.roles if len(self.roles) > 1 else {}
 
 
@@ -86,7 +86,7 @@ def count_roles(row: list[str]) -> int:
 
 
 def _is_list(sheet: Sheet) -> bool:
-    """False for a page of notes."""
+    """True if the sheet has a header or names a product, unlike a page of notes."""
     cells = (cell for row in _sample(sheet.rows) for cell in row)
     return bool(find_header(sheet.rows)[1]) or any(map(_names_a_product, cells))
 
@@ -103,7 +103,7 @@ def _role(title: str) -> str | None:
 
 
 def _titled_blocks(header: list[str]) -> list[_Block]:
-    """A title that comes again begins another list, if a column of items follows it."""
+    """Split a header into lists. A repeated title starts one, if a column of items follows."""
     items = [place for place, title in enumerate(header) if _role(title) == "item"]
     repeats = [place for place in items if fold(header[place]) == fold(header[items[0]])]
     lead = repeats[0] - next(place for place, title in enumerate(header) if title)
@@ -119,7 +119,7 @@ def _titled_blocks(header: list[str]) -> list[_Block]:
 
 
 def _untitled_blocks(rows: Rows) -> list[_Block]:
-    """Each column of products is a list, with the cells that stand beside it."""
+    """Split rows with no header into lists: each column of products, with the cells beside it."""
     width = max(map(len, rows))
     columns = [
         [row[place] for row in rows if place < len(row) and row[place]][:_SAMPLE_ROWS]
@@ -176,7 +176,7 @@ def _by_role(cells: dict[int, str], roles: dict[int, str]) -> dict[str, str]:
 
 
 def _guess_roles(cells: dict[int, str]) -> dict[int, str]:
-    """Without a header, each cell is told by what it holds. The rest are remarks."""
+    """Guess each cell's role from what it holds. Cells with no other role are remarks."""
     roles: dict[int, str] = {}
     for place, cell in cells.items():
         if is_amount(cell.lower()):
@@ -196,7 +196,7 @@ def _guess_roles(cells: dict[int, str]) -> dict[int, str]:
 
 
 def _tick(cell: str) -> bool | None:
-    """None when the cell says neither yes nor no."""
+    """Read a cell as ticked or not. None if it says neither."""
     words, said = vocabulary("list_files")["ticks"], fold(cell)
     if re.fullmatch(words["yes"], said):
         return True

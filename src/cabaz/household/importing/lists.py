@@ -19,12 +19,12 @@ _JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"|\s*\[\s*("[^"\n]*"\s*,\s*"|\]\s*$(?
 
 
 def read_list(path: Path | str) -> ShoppingList:
-    """`-` is standard input."""
+    """Read a shopping list from a file. `-` is standard input."""
     return list_in(read_bytes(path), path)
 
 
 def list_in(data: bytes, path: Path | str) -> ShoppingList:
-    """`path` only gives the suffix, and names the file in an error."""
+    """Read a shopping list from a file's bytes. `path` gives the suffix, and a name for errors."""
     suffix, path = Path(path).suffix.lower(), str(path)
     if is_zip(data):
         return _list_in_zip(data, path)
@@ -60,7 +60,7 @@ def _is_wide_header(row: list[str]) -> bool:
 
 
 def _has_columns(rows: Rows) -> bool:
-    """False for a CSV file whose commas are decimal marks, or begin remarks."""
+    """True if a CSV file has real columns, and not just decimal commas or remarks."""
     widths = [len(row) for row in rows if any(row)]
     return _is_wide_header(find_header(rows)[1]) or (len(widths) > 1 and min(widths[1:]) > 1)
 
