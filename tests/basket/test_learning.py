@@ -5,7 +5,7 @@ import pytest
 from rich.console import Console
 
 from cabaz.app.spending import spending
-from cabaz.basket import learning, rules
+from cabaz.basket import editing, learning, rules
 from cabaz.demo.catalogue import pid_of
 from cabaz.display.learning import lessons
 from cabaz.grocery.period import Plan
@@ -231,6 +231,17 @@ async def test_a_search_result_for_words_on_the_list_holds_until_refused(we):
     assert [entry.pid for entry in shown.pack.entries] == [pid_of("wine"), None]
     await answer(we, 1, confirm=False)
     assert await learned(we) == set()
+
+
+@pytest.mark.parametrize("offered", [True, False])
+async def test_a_search_for_a_sold_out_match_teaches_unless_it_found_a_substitute(we, offered):
+    we.sells_out("milk")
+    shortage = (await we.run("leite")).pack.choice(f"substitute:{pid_of('milk')}")
+    found = shortage.options[0].product if offered else we.store.products[pid_of("wine")]
+    async with we.open() as home:
+        editing.set_amount(home, None, found, Decimal(2), by="phone", for_item="leite")
+    await we.approve()
+    assert await learned(we) == (set() if offered else {("means", found.pid)})
 
 
 async def test_swapping_what_a_list_line_was_matched_to_holds(we):

@@ -51,8 +51,9 @@ def ended_rules(approved: Pack, rules: Iterable[Rule]) -> list[Rule]:
 def _meanings(proposed: Pack, approved: Pack, on: date) -> Iterator[Rule]:
     """Yield a rule for each list line whose product the person picked, or found by a search."""
     for before, entry in zip(proposed.entries, approved.entries, strict=True):
-        matched, choice = proposed.line(before.pid or ""), approved.choice(entry.choice_key)
-        if before.reason.code in _NO_MEANING or (matched and not matched.product.available):
+        choice = approved.choice(entry.choice_key)
+        shortage = proposed.choice(f"substitute:{before.pid}")
+        if before.reason.code in _NO_MEANING or (shortage and shortage.offers(entry.pid or "")):
             continue
         found = entry.pid if entry.pid != before.pid else None
         line = approved.line((choice and choice.pick) or found or "")
