@@ -78,10 +78,16 @@ async def _find_imported(ctx: Shopping, lines: Sequence[ListLine], forecast: For
 
 
 def _most_bought_first(forecast: Forecast) -> list[Prediction]:
-    """Sort by purchases, with recent ones counting more, so a change of brand soon takes over."""
-    return sorted(
-        forecast.predictions, key=lambda h: -h.times_bought * 0.5 ** (h.orders_ago / _HALF_LIFE)
-    )
+    """Sort by purchases, with recent ones counting more, so a change of brand soon takes over.
+
+    What was bought only as a substitute comes last.
+    """
+
+    def rank(habit: Prediction) -> tuple[bool, float]:
+        stood_in = habit.against.code == "forecast.stand_in"
+        return stood_in, -habit.times_bought * 0.5 ** (habit.orders_ago / _HALF_LIFE)
+
+    return sorted(forecast.predictions, key=rank)
 
 
 async def _ask_which_are_current(ctx: Shopping, items: list[ListLine]) -> list[ListLine]:
