@@ -38,6 +38,7 @@ async def carry_on(we):
     return await (we.resume() if started else we.run("2 ovos"))
 
 
+@pytest.mark.faults
 @pytest.mark.parametrize(("point", "tool"), POINTS)
 async def test_a_crash_anywhere_in_the_draft(new_household, point, tool):
     calm = household(new_household)
@@ -52,6 +53,7 @@ async def test_a_crash_anywhere_in_the_draft(new_household, point, tool):
     assert nth > (3 if tool else 40)
 
 
+@pytest.mark.faults
 @pytest.mark.parametrize(("point", "tool"), POINTS[1:])
 async def test_a_crash_anywhere_in_the_approval(new_household, point, tool):
     async def edited():
