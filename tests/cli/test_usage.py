@@ -23,7 +23,7 @@ def test_no_help_names_a_python_type_beside_a_flag():
         ("history zzz", "Não existe o comando «zzz»"),
         ("run --dry-rum", "Queria dizer --dry-run?"),
         ("run --list", "Falta o valor de --list"),
-        ("forecast", "Falta FILE"),
+        ("history import", "Falta FILE"),
         ("list a b", "palavras a mais"),
         ("forecast --merge muitas", "não serve para --merge"),
         ("prune --days -1", "--days aceita um número de 0 a 36500"),
