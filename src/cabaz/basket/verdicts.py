@@ -10,6 +10,7 @@ from cabaz.agents.state import Deps, Review
 from cabaz.basket import standing_list
 from cabaz.basket.basket import Basket
 from cabaz.basket.editing import take_back_since_approval
+from cabaz.basket.list_results import list_results
 from cabaz.basket.lookup import (
     MOST_CANCELLED,
     find_run_id,
@@ -24,7 +25,6 @@ from cabaz.basket.lookup import (
 from cabaz.basket.recovery import recover_ownership
 from cabaz.basket.report import Report, own_status, report
 from cabaz.basket.status import RESUMABLE, Status
-from cabaz.basket.view import list_results
 from cabaz.grocery.ownership import Approved
 from cabaz.grocery.review.applying import reviewed
 from cabaz.grocery.review.comparing import promised

@@ -36,7 +36,9 @@ EXIT_CODES = {
 }
 
 
-def run_interactively(action: Action, *, as_json: bool, page: bool = False) -> None:
+def run_interactively(
+    action: Action, *, as_json: bool, page: bool = False, everything: bool = False
+) -> None:
     """With `page`, a person at the terminal goes on to the review page."""
     person_is_here = is_attended() and not as_json
 
@@ -46,7 +48,7 @@ def run_interactively(action: Action, *, as_json: bool, page: bool = False) -> N
             if shown.status != Status.WAITING or not await _helped(home, shown):
                 break
             shown = await _watched(home, lambda home, watch: runs.resume(home, None, watch))
-        show(shown, as_json=as_json)
+        show(shown, as_json=as_json, everything=everything)
         if page and person_is_here and shown.status == Status.IN_REVIEW:
             await _serve_until_stopped(home)
         return shown
@@ -54,11 +56,11 @@ def run_interactively(action: Action, *, as_json: bool, page: bool = False) -> N
     raise typer.Exit(EXIT_CODES.get(with_home(work).status, 0))
 
 
-def show(shown: Report, *, as_json: bool) -> None:
+def show(shown: Report, *, as_json: bool, everything: bool = False) -> None:
     if as_json:
         print_json(report_as_json(shown, voice()))
         return
-    console().print(review(shown, voice()), crop=False)
+    console().print(review(shown, voice(), everything=everything), crop=False)
     if shown.status == Status.IN_REVIEW:
         say("show.commands")
     elif any(control.needs_words(question) for question in shown.run.questions):

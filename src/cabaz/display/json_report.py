@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from cabaz.basket.control import question_in_words
+from cabaz.basket.needs import Need
 from cabaz.basket.report import Report
 from cabaz.basket.view import view_of
 from cabaz.grocery.review.pack import Choice, Line, Option, Pack
@@ -48,6 +49,7 @@ def report_as_json(report: Report, voice: Voice) -> Fields:
         "substitutions": [
             {"pid": choice.subject, **_choice(choice, voice)} for choice in view.shortages
         ],
+        "needs": [_need(need, voice) for need in view.needs],
         "decisions": [_choice(choice, voice) for choice in view.decisions],
         "savings": [_choice(choice, voice) for choice in view.savings],
         "slots": [
@@ -81,6 +83,16 @@ def _line(line: Line, voice: Voice) -> Fields:
         "estimate": line.is_estimate,
         "source": line.source,
         "reason": voice.say(line.reason),
+    }
+
+
+def _need(need: Need, voice: Voice) -> Fields:
+    return {
+        "kind": need.kind,
+        "pid": need.row.line.pid if need.row else None,
+        "text": need.entry.text if need.entry else None,
+        "key": need.choice.key if need.choice else None,
+        "reason": voice.say(need.why),
     }
 
 

@@ -6,22 +6,27 @@ from decimal import Decimal
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from cabaz.app.spending import aisle_name
 from cabaz.basket.control import question_in_words
+from cabaz.basket.needs import Need
 from cabaz.basket.report import Report
+from cabaz.basket.rows import Row as CartRow
 from cabaz.basket.status import WITHDRAWN, Status
 from cabaz.basket.view import View, view_of
+from cabaz.display.learning import lessons
 from cabaz.display.rows import Row, Rows
 from cabaz.grocery.language.marks import read_marks
 from cabaz.grocery.products import Product
-from cabaz.grocery.review.pack import Choice, Line, Pack
+from cabaz.grocery.review.pack import ListEntry, Pack
 from cabaz.grocery.values import Reason
 from cabaz.messages import Voice, plain
 
 
-def review(report: Report, voice: Voice) -> RenderableType:
+def review(report: Report, voice: Voice, *, everything: bool = False) -> RenderableType:
+    """With `everything`, a draft also shows reasons, alternatives and what was left out."""
     pack = report.pack
     if pack and report.status == Status.IN_REVIEW:
-        return Group(*_pack(report, pack, voice))
+        return Group(*_pack(report, pack, voice, everything))
     if pack and report.status == Status.APPROVED:
         return Group(*_hand_off(report, pack, voice))
     return Group(*_standing(report, voice))
@@ -45,6 +50,8 @@ def _standing(report: Report, voice: Voice) -> Iterator[RenderableType]:
         if ours and report.status == Status.REJECTED:
             yield _text(voice("show.still_ours", lines=ours))
         yield from _warnings(report.pack.warnings, voice)
+    if report.status == Status.INTERRUPTED:
+        yield _text(voice("review.write_in_doubt"))
     if voice.knows(f"show.next_{report.status}"):
         yield _text(voice(f"show.next_{report.status}", url=report.cart_url), "dim")
 
@@ -71,85 +78,105 @@ def _hand_off(report: Report, pack: Pack, voice: Voice) -> Iterator[RenderableTy
     yield _link(report.cart_url, "underline")
 
 
-def _pack(report: Report, pack: Pack, voice: Voice) -> Iterator[RenderableType]:
-    def lines(title: str, chosen: Iterable[Line]) -> Iterator[RenderableType]:
-        return _section(voice(f"show.{title}"), [_line(line, voice) for line in chosen])
-
-    def choices(title: str, chosen: Iterable[Choice]) -> Iterator[RenderableType]:
-        rows = [row for choice in chosen for row in _choice(choice, voice)]
-        return _section(voice(f"show.{title}"), rows)
-
+def _pack(report: Report, pack: Pack, voice: Voice, everything: bool) -> Iterator[RenderableType]:
     view = view_of(report)
-    shortages, ours = view.shortages, view.written
-    dropped = [line for aisle in view.aisles.values() for line in aisle]
-    out = [x for x in (*view.at_home, *view.left_out, *dropped, *view.reminders) if not x.quantity]
+    if report.reopened:
+        changed = [_row(row, voice, everything) for row in view.changed_rows]
+        yield from _section(voice("show.since_approval"), changed)
+    else:
+        yield from _cart(view, voice, everything)
+    if everything:
+        yield from _the_rest(view, pack, voice)
     # The terminal scrolls, so what needs the person comes last, next to the prompt.
-    yield from lines("added", (line for line in ours if not line.theirs))
-    yield from lines("changed", (line for line in ours if 0 < line.theirs != line.quantity))
-    yield from lines("yours", (line for line in ours if line.theirs == line.quantity))
-    yield from lines("at_home", (line for line in out if line.source == "at_home"))
-    yield from lines("left_out", (x for x in out if x.source in ("left_out", "usual", "list")))
-    yield from lines("reminders", (line for line in out if line.source == "reminder"))
-    yield from _section(voice("show.list"), list(_entries(view, pack, voice)))
-    yield from choices("substitutes", (choice for choice in shortages if choice.options))
-    yield from choices("nothing_suitable", (choice for choice in shortages if not choice.options))
-    yield from choices("decisions", view.decisions)
-    yield from choices("savings", view.savings)
-    yield from _slots(pack, voice)
+    needs = [row for need in view.needs for row in _need(need, view, voice, everything)]
+    yield from _section(voice("show.needs"), needs)
+    yield from lessons(report.comparison, voice)
+    yield from _slots(pack, voice, None if everything else 1)
     yield Text()
     yield from (_text(voice.say(note), "dim") for note in pack.notes)
-    yield from _warnings(pack.warnings, voice)
-    if pack.over_budget:
-        yield _text(voice("show.over_budget", over=pack.over_budget, budget=pack.budget), "yellow")
-    yield _text(
-        voice("show.summary", decisions=view.open_decisions, **view.totals.in_words), "bold"
-    )
-    yield _text(voice("show.awaiting", run=report.run_id, version=report.version))
+    yield from _warnings(view.warnings, voice)
+    yield _text(voice("show.summary", needs=len(view.needs), **view.totals.in_words), "bold")
+    if view.can_approve:
+        yield _text(voice("show.awaiting", run=report.run_id, version=report.version))
+    else:
+        yield _text(voice("review.empty"))
 
 
-def _line(line: Line, voice: Voice) -> Row:
+def _cart(view: View, voice: Voice, everything: bool) -> Iterator[RenderableType]:
+    for aisle in (aisle for aisle in view.aisles if aisle.rows):
+        yield Text(plain(aisle_name(aisle.name, voice)), "bold cyan")
+        yield Rows([_row(row, voice, everything) for row in aisle.rows])
+
+
+def _the_rest(view: View, pack: Pack, voice: Voice) -> Iterator[RenderableType]:
+    for title, sources in {
+        "show.at_home": ("at_home",),
+        "show.left_out": ("left_out",),
+        "show.reminders": ("reminder",),
+    }.items():
+        lines = (line for line in view.left_out if line.source in sources)
+        rows = [Row("", line.product.name, voice.say(line.reason)) for line in lines]
+        yield from _section(voice(title), rows)
+    yield from _section(voice("show.list"), list(_entries(view, pack, voice)))
+
+
+def _row(row: CartRow, voice: Voice, everything: bool) -> Row:
+    line = row.line
+    marks = ", ".join(voice(f"show.mark_{mark}") for mark in row.marks)
+    why = _reasons(row, voice) if everything else ""
+    if not line.quantity:
+        return Row("–", line.product.name, why, marks=marks or voice("show.is_out"))
+    how_many = amount(line.product, line.quantity, voice)
+    return Row(how_many, line.product.name, why, voice.money(line.cost), marks)
+
+
+def _reasons(row: CartRow, voice: Voice) -> str:
+    line = row.line
     why = [voice.say(line.reason)]
     if line.edited_by:
         why.append(voice("show.edited_by", by=line.edited_by))
     if 0 < line.theirs != line.quantity:
         why.append(voice("show.you_had", amount=amount(line.product, line.theirs, voice)))
-    if line.quantity and line.is_estimate and line.edited_by:
+    if "estimate" in row.marks:
         why.append(voice("show.estimate"))
-    if line.price_rose:
+    if "dearer" in row.marks:
         why.append(voice("show.price_rose", usual=line.usual_price))
-    if line.real_promotion:
+    if "promotion" in row.marks:
         why.append(voice("show.promotion", was=line.product.list_price))
-    if not line.quantity:
-        return Row("", line.product.name, "; ".join(why))
-    how_many = amount(line.product, line.quantity, voice)
-    return Row(how_many, line.product.name, "; ".join(why), voice.money(line.cost))
+    return "; ".join(why)
 
 
-def _choice(choice: Choice, voice: Voice) -> Iterator[Row]:
-    about, picked, question = choice.about, choice.picked, voice.say(choice.question)
-    if about is None:
-        yield Row("?", choice.subject, question)
+def _need(need: Need, view: View, voice: Voice, everything: bool) -> Iterator[Row]:
+    why = voice.say(need.why)
+    if need.row and need.kind == "keep":
+        yield _row(need.row, voice, everything)._replace(why=why)
+    elif need.row:
+        yield Row("?", need.row.line.product.name, why)
+    elif need.entry:
+        yield Row("?", _as_written(need.entry), why)
     else:
-        row = Row(amount(about.product, about.quantity, voice), about.product.name)
-        if choice.kind != "substitute":
-            state = voice("show.is_in" if choice.pick == choice.subject else "show.is_out")
-            yield row._replace(why=f"{state}: {question}", price=voice.money(choice.stake))
-            return
-        yield row if picked else row._replace(why=question)
-    for option in [picked] if picked else choice.options:
-        difference = option.cost_difference
-        yield Row(
-            "→" if picked else "·",
-            f"{amount(option.product, option.quantity, voice)} {option.product.name}",
-            voice.say(option.reason) if option.reason else "",
-            f"{'+' * (difference > 0)}{voice.money(difference)}" if difference else "",
-        )
+        yield Row("!", why)
+    if need.kind == "budget":
+        for saving in view.savings:
+            if saving.about and saving.pick == saving.subject:
+                yield Row("·", saving.about.product.name, voice.say(saving.question))
+        if view.budget_shortfall:
+            yield Row("!", voice("review.budget_shortfall", over=view.budget_shortfall))
+    elif need.choice and not need.choice.is_keep_or_drop:
+        for option in need.choice.options[: None if everything else 1]:
+            difference = option.cost_difference
+            yield Row(
+                "·",
+                f"{amount(option.product, option.quantity, voice)} {option.product.name}",
+                voice.say(option.reason) if option.reason and everything else "",
+                f"{'+' * (difference > 0)}{voice.money(difference)}" if difference else "",
+            )
 
 
 def _entries(view: View, pack: Pack, voice: Voice) -> Iterator[Row]:
     marks = {"question": "?", "kept_out": "–", "matched": "✓"}
-    for result in view.unmatched_first:
-        text = read_marks(result.entry.text).words or result.entry.text
+    for result in view.listed:
+        text = _as_written(result.entry)
         if line := result.line:
             how_many = f"{amount(line.product, line.quantity, voice)} " if line.quantity else ""
             text += f" → {how_many}{line.product.name}"
@@ -158,9 +185,13 @@ def _entries(view: View, pack: Pack, voice: Voice) -> Iterator[Row]:
         yield Row("", voice("show.ticked", lines=pack.ticked))
 
 
-def _slots(pack: Pack, voice: Voice) -> Iterator[RenderableType]:
+def _as_written(entry: ListEntry) -> str:
+    return read_marks(entry.text).words or entry.text
+
+
+def _slots(pack: Pack, voice: Voice, most: int | None = None) -> Iterator[RenderableType]:
     rows = []
-    for ranked in pack.slots.best if pack.slots else ():
+    for ranked in pack.slots.best[:most] if pack.slots else ():
         when = voice("show.slot", start=ranked.slot.start, end=ranked.slot.end)
         rows.append(Row("", when, voice.say(ranked.reason), voice.money(ranked.slot.price)))
     if pack.slots and pack.slots.note:

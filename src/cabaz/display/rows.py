@@ -18,6 +18,7 @@ class Row(NamedTuple):
     what: str
     why: str = ""
     price: str = ""
+    marks: str = ""
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,8 @@ class Rows:
     rows: list[Row]
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        wide, narrow = options.max_width >= WIDE, options.max_width < NARROW
+        wide = options.max_width >= WIDE and any(row.why for row in self.rows)
+        narrow = options.max_width < NARROW
         table = Table.grid(
             Column(justify="right", min_width=0 if narrow else 7, no_wrap=True),
             *(Column(ratio=ratio, overflow="fold") for ratio in ((5, 4) if wide else (1,))),
@@ -37,6 +39,8 @@ class Rows:
         )
         for row in self.rows:
             what, why = Text(plain(row.what)), Text(plain(row.why), "dim")
+            if row.marks:
+                what.append(f"  {row.marks}", "cyan")
             middle = [what, why] if wide else [Text("\n").join(filter(None, (what, why)))]
             table.add_row(Text(row.amount), *middle, Text(row.price))
         yield Constrain(table, WIDEST)

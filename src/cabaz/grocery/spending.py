@@ -6,6 +6,7 @@ from datetime import date
 from decimal import Decimal
 from statistics import median_high, median_low
 
+from cabaz.grocery.aisles import OTHER_AISLE, aisle_of
 from cabaz.grocery.forecast.ledger import is_purchase
 from cabaz.grocery.needs import need_of
 from cabaz.grocery.orders import Order, OrderLine
@@ -14,13 +15,10 @@ from cabaz.grocery.review.pack import KILOS_IN_A_PIECE, ZERO
 from cabaz.grocery.text import fold
 from cabaz.grocery.values import Value
 
-OTHER_AISLE = "other"
 PRICES_COMPARED = 3
 """At each end of a product's history. One promotion among three moves no median."""
 SMALLEST_RISE = Decimal("0.02")
 _CENT = Decimal("0.01")
-_OTHER_SPELLINGS = {"o-mundo-do-bebe": "bebe"}
-_SPLIT_DEPARTMENTS = ("alimentacao", "produtos-frescos")
 
 
 class Month(Value):
@@ -131,8 +129,8 @@ def _aisles_by_name(lines: Iterable[OrderLine], known: Mapping[str, Product]) ->
     own: dict[str, str] = {}
     for line in lines:
         name = fold(line.name)
-        listed = _aisle(known[name].category) if name in known else ""
-        own[name] = _aisle(line.category) or own.get(name) or listed
+        listed = aisle_of(known[name].category) if name in known else ""
+        own[name] = aisle_of(line.category) or own.get(name) or listed
     alike = defaultdict[str, Counter[str]](Counter)
     for name, aisle in own.items():
         if aisle:
@@ -141,11 +139,3 @@ def _aisles_by_name(lines: Iterable[OrderLine], known: Mapping[str, Product]) ->
         name: aisle or next(iter(dict(alike[need_of(name)].most_common(1))), OTHER_AISLE)
         for name, aisle in own.items()
     }
-
-
-def _aisle(category: str) -> str:
-    department, aisle, *_ = [*fold(category).replace(" ", "-").split("/"), ""]
-    department = _OTHER_SPELLINGS.get(department, department)
-    if department.startswith("promoco"):
-        return ""
-    return aisle if aisle and department in _SPLIT_DEPARTMENTS else department

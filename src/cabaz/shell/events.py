@@ -46,6 +46,7 @@ class Stepped:
 @dataclass(frozen=True)
 class Reported:
     report: Report
+    everything: bool = False
 
 
 TurnEvent = Heard | Said | Listed | Offered | Stepped | Reported | Changed

@@ -56,8 +56,8 @@ def render(event: TurnEvent, voice: Voice) -> RenderableType | None:
             return _options(options, voice)
         case Stepped(step):
             return step_line(step, voice)
-        case Reported(report):
-            return review(report, voice)
+        case Reported(report, everything):
+            return review(report, voice, everything=everything)
         case Changed():
             mark = ("✓", "green") if event.edit_id else ("·", "dim")
             note = f" ({plain(voice.say(event.note))})" if event.note else ""

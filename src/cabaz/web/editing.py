@@ -12,8 +12,9 @@ from starlette.routing import Route
 from cabaz.basket import editing
 from cabaz.basket.report import report
 from cabaz.basket.search import our_products, search_ours, search_shop
-from cabaz.grocery.review.edits import Why
-from cabaz.grocery.review.pack import Line
+from cabaz.basket.view import view_of
+from cabaz.grocery.review.edits import Change, Pick, Why, standing
+from cabaz.grocery.review.pack import Line, Option
 from cabaz.grocery.values import BadInput, Value, reason
 from cabaz.web.site import Site, form_of, render, site_of, visitor_of
 
@@ -26,6 +27,8 @@ class Step(Value):
     step: Literal["more", "less"]
     item: str | None = None
     """The list item whose search found the product."""
+    key: str | None = None
+    """The shortage whose search found it, which then needs no other substitute."""
 
 
 class Amount(Value):
@@ -51,6 +54,14 @@ class Search(Value):
     run: str
     words: str
     where: Literal["ours", "shop"]
+    found: list[str] | None = None
+    """The pids of an earlier result, to show again without asking the shop."""
+
+
+class Opened(Value):
+    run: str
+    pid: str = ""
+    key: str = ""
 
 
 async def step(request: Request) -> Response:
@@ -58,7 +69,17 @@ async def step(request: Request) -> Response:
     site, form = site_of(request), await form_of(request, Step)
     line = _line(site, form.run, form.pid)
     quantity, by = editing.stepped(line, up=form.step == "more"), visitor_of(request).name
-    editing.set_amount(site.home, form.run, line.product, quantity, by=by, for_item=form.item)
+    shown = report(home := site.home, form.run)
+    edits: list[Change] = [
+        editing.amount_edit(home, shown.pack, line.product, quantity, by=by, for_item=form.item)
+    ]
+    shortage = shown.pack.choice(form.key) if shown.pack and form.key else None
+    if shortage and shortage.kind == "substitute" and quantity and not shortage.pick:
+        if shortage.offers(form.pid):
+            edits = [editing.pick_edit(home, shown.pack, shortage.key, form.pid, by=by)]
+        elif not shortage.decided_by:
+            edits.insert(0, editing.pick_edit(home, shown.pack, shortage.key, None, by=by))
+    editing.make_edits(home, shown, edits)
     return _edited(site, form.run, by)
 
 
@@ -95,14 +116,33 @@ async def take_back(request: Request) -> Response:
 
 async def search(request: Request) -> Response:
     site, form = site_of(request), await form_of(request, Search)
-    if form.where == "shop":
+    if form.found is not None:
+        found = [site.offered[pid] for pid in form.found if pid in site.offered]
+    elif form.where == "shop":
         found = await search_shop(site.home, form.words)
     else:
         found = search_ours(our_products(site.home), form.words)
     found = found[:MOST_RESULTS]
     site.offered |= {option.product.pid: option for option in found}
-    context = {"found": found, "search": form, "pack": report(site.home, form.run).pack}
-    return HTMLResponse(render("found.html", visitor_of(request), shop=site.shop, **context))
+    pack = report(site.home, form.run).pack
+    lines = [(pack and pack.line(option.product.pid)) or _new_line(option) for option in found]
+    context = {"lines": lines, "search": form, "shop": site.shop}
+    return HTMLResponse(render("found.html", visitor_of(request), **context))
+
+
+async def details(request: Request) -> Response:
+    """What a tap on a row or a question opens. It is kept out of the page, to keep that light."""
+    site, form = site_of(request), await form_of(request, Opened)
+    shown = report(site.home, form.run)
+    view, choice = view_of(shown), shown.require_pack().choice(form.key)
+    row = view.rows.get(form.pid)
+    if not (row or choice):
+        raise BadInput("web.unknown_product")
+    choice = row.choice if row else choice
+    never = {edit.key: edit.never for edit in standing(shown.edits) if isinstance(edit, Pick)}
+    context = {"row": row, "choice": choice, "never": bool(choice and never.get(choice.key))}
+    html = render("details.html", visitor_of(request), shop=site.shop, run=shown.run_id, **context)
+    return HTMLResponse(html)
 
 
 def _edited(site: Site, run_id: str, by: str) -> Response:
@@ -118,11 +158,15 @@ def _line(site: Site, run_id: str, pid: str) -> Line:
     option = site.offered.get(pid)
     if not option:
         raise BadInput("web.unknown_product")
+    return _new_line(option)
+
+
+def _new_line(option: Option) -> Line:
     why = reason("line.added")
     return Line(product=option.product, source="yours", reason=why, usual=option.quantity)
 
 
 routes = [
     Route(f"/do/{action.__name__}", action, methods=["POST"])
-    for action in (step, amount, pick, take_back, search)
+    for action in (step, amount, pick, take_back, search, details)
 ]

@@ -15,7 +15,6 @@ from cabaz.basket.report import Report, report
 from cabaz.basket.runs import SIGN_IN_CODES
 from cabaz.basket.status import GOING, RESUMABLE, WITHDRAWN, Status
 from cabaz.basket.view import view_of
-from cabaz.grocery.review.edits import standing
 from cabaz.grocery.values import Reason
 from cabaz.web.parts import Parts
 from cabaz.web.site import Site, Visitor, page, render, site_of, visitor_of
@@ -35,11 +34,19 @@ class Scene:
     def stage(self) -> str:
         """The template that shows it."""
         status = self.shown.status if self.shown else None
-        if status in RESUMABLE:
-            return "progress"
-        if status == Status.IN_REVIEW:
-            return "review"
+        if self.shown and status in RESUMABLE:
+            return "review" if self.is_writing_draft else "progress"
+        if self.shown and status == Status.IN_REVIEW:
+            return "reopened" if self.shown.reopened else "review"
         return "hand_off" if status == Status.APPROVED else "start"
+
+    @property
+    def is_writing_draft(self) -> bool:
+        """True from when the run has drafted until it stops, at its review or for any reason."""
+        shown = self.shown
+        if not (shown and shown.pack and shown.run.id == shown.run_id):
+            return False
+        return shown.status in GOING
 
     @property
     def going(self) -> bool:
@@ -63,7 +70,6 @@ def draw(site: Site, scene: Scene, visitor: Visitor) -> Parts:
         pack=pack,
         view=view_of(shown) if shown and pack else None,
         withdrawn=WITHDRAWN,
-        standing={edit.id for edit in standing(shown.edits)} if shown else set(),
         shop=site.shop,
         settings=site.home.settings,
         start=start_facts(site.home) if scene.stage == "start" else None,

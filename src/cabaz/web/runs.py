@@ -8,6 +8,7 @@ from starlette.routing import Route
 
 from cabaz.basket import control, runs, verdicts
 from cabaz.basket.report import report
+from cabaz.basket.view import require_something_to_approve
 from cabaz.grocery.values import Value
 from cabaz.web.site import form_of, render, site_of, visitor_of
 
@@ -60,6 +61,7 @@ async def cancel(request: Request) -> Response:
 
 async def approve(request: Request) -> Response:
     site, form, visitor = site_of(request), await form_of(request, Approval), visitor_of(request)
+    require_something_to_approve(report(site.home, form.run))
     job = partial(verdicts.approve, site.home, form.run, version=form.version, by=visitor.name)
     try:
         await site.work.begin("run.doing_approval", job)

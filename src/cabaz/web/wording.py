@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from decimal import Decimal
 
+from cabaz.app.spending import aisle_name
 from cabaz.basket.rules import in_words
 from cabaz.grocery.language.marks import read_marks
 from cabaz.grocery.lists import ListLine
@@ -29,6 +30,12 @@ class Wording(Voice):
 
     def name(self, product: Product) -> str:
         return _title_case(product.name)
+
+    def short_name(self, product: Product) -> str:
+        return _title_case(without_size(product.name) or product.name)
+
+    def aisle(self, aisle: str) -> str:
+        return aisle_name(aisle, self)
 
     def sentence(self, reason: Reason) -> str:
         text = self.say(reason)

@@ -98,7 +98,13 @@ def demo(
 
 
 @commands.command(rich_help_panel=SHOPPING)
-def review(run: Run = None, as_json: Json = False) -> None:
+def review(
+    run: Run = None,
+    as_json: Json = False,
+    everything: Annotated[
+        bool, typer.Option("--all", help="Add reasons, alternatives and what was left out.")
+    ] = False,
+) -> None:
     """Show the review again."""
     from cabaz.basket.report import report
     from cabaz.cli.interactive import run_interactively
@@ -106,7 +112,7 @@ def review(run: Run = None, as_json: Json = False) -> None:
     async def action(home: "Home", _: "Watcher") -> "Report":
         return report(home, run)
 
-    run_interactively(action, as_json=as_json, page=True)
+    run_interactively(action, as_json=as_json, page=True, everything=everything)
 
 
 @commands.command(rich_help_panel=SHOPPING)
@@ -120,12 +126,17 @@ def approve(
     """Write the reviewed cart, read it back, and hand it over to you."""
     from cabaz.basket import verdicts
     from cabaz.basket.report import report
+    from cabaz.basket.view import require_something_to_approve
     from cabaz.cli.interactive import run_interactively
     from cabaz.cli.opening import with_home
     from cabaz.display.review import review
 
+    def approvable(home: "Home") -> "Report":
+        require_something_to_approve(shown := report(home, run))
+        return shown
+
     if version is None and is_attended() and not as_json:
-        shown = with_home(lambda home: report(home, run))
+        shown = with_home(approvable)
         run, version = shown.run_id, shown.version
         if shown.editable and shown.pack:
             console().print(review(shown, voice()))
@@ -133,6 +144,8 @@ def approve(
                 return say("show.not_approved")
 
     async def action(home: "Home", watch: "Watcher") -> "Report":
+        if not as_json:  # A program may approve an empty cart, as it always could.
+            approvable(home)
         seen = report(home, run).version if version is None else version
         return await verdicts.approve(home, run, version=seen, by=BY, watch=watch)
 

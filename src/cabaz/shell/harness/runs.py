@@ -11,7 +11,7 @@ from cabaz.basket import control, runs, verdicts
 from cabaz.basket.lookup import latest_run_id
 from cabaz.basket.report import Report, report
 from cabaz.basket.status import UNFINISHED, Status
-from cabaz.basket.view import totals_of
+from cabaz.basket.view import require_something_to_approve, totals_of
 from cabaz.grocery.language.intents import Intent
 from cabaz.grocery.language.plans import read_plan
 from cabaz.grocery.values import Declined
@@ -72,9 +72,10 @@ async def resume(turn: Turn, run_id: str) -> None:
     await _see_through(turn, runs.resume(turn.home, run_id or None, turn.watch))
 
 
-async def review(turn: Turn, run_id: str) -> None:
+async def review(turn: Turn, words: str) -> None:
+    run_id = " ".join(word for word in words.split() if word != "--all")
     shown = report(turn.home, run_id or None)
-    show(turn, shown)
+    show(turn, shown, everything="--all" in words.split())
     if turn.session.open_page and shown.status == Status.IN_REVIEW:
         turn.say("show.page_open", "link", link=await turn.session.open_page())
 
@@ -84,6 +85,7 @@ async def approve(turn: Turn, _: str) -> None:
     shown = report(turn.home)
     if not shown.pack or shown.status != Status.IN_REVIEW:
         raise Declined("run.not_awaiting", run=shown.run_id, status=shown.status.message)
+    require_something_to_approve(shown)
     if not _has_seen(turn, shown):
         turn.emit(Reported(shown))
         turn.session.seen = (shown.run_id, shown.version)
@@ -129,12 +131,12 @@ async def cancel(turn: Turn, run_id: str) -> None:
     turn.say("show.status", run=stopping.id, status=f"status.{stopping.status}")
 
 
-def show(turn: Turn, shown: Report) -> None:
+def show(turn: Turn, shown: Report, *, everything: bool = False) -> None:
     if shown.pack and shown.status == Status.IN_REVIEW and turn.ticket.in_background:
         # A page of tables would bury whatever the person has gone on to do.
         turn.say("watch.prepared", "good", lines=len(shown.pack.wanted), total=shown.pack.total)
         return
-    turn.emit(Reported(shown))
+    turn.emit(Reported(shown, everything))
     if shown.status == Status.IN_REVIEW:
         turn.session.seen = (shown.run_id, shown.version)
         turn.say("shell.after_review", "hint")

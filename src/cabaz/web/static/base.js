@@ -1,6 +1,6 @@
 // What every page shares. A button or form with data-do="x" posts its fields to /do/x.
 
-const FIELDS = ["item", "run", "pid", "key", "step", "why", "never", "edit", "version", "question", "rule", "kind", "device"];
+const FIELDS = ["item", "run", "pid", "key", "step", "quantity", "why", "never", "edit", "version", "question", "rule", "kind", "device"];
 const TOO_LARGE = 2 ** 20;
 const PROXY_ERRORS = [502, 503, 504];
 const toaster = document.getElementById("toast");
@@ -70,7 +70,7 @@ async function base64(file) {
 
 // In order, so that quick taps arrive as they were made.
 function act(element, action, fields) {
-  element.closest("dialog")?.close();
+  if (action !== "step") element.closest("dialog")?.close();
   element.setAttribute("aria-busy", "true");
   queue = queue.then(async () => {
     const reply = await post(action, fields);
@@ -92,6 +92,7 @@ function explain(element, reply) {
     place.hidden = false;
     place.textContent = reply.text;
   } else {
+    element.closest("dialog")?.close(); // It would cover the toast.
     toast(reply.text);
   }
 }

@@ -10,30 +10,43 @@ export function applyParts(changed) {
     if (!pending.has(id)) return old;
     const fresh = parse(pending.get(id));
     pending.delete(id);
-    return update(old, fresh);
+    return update(old, fresh, known);
   }
 
-  function update(old, fresh) {
-    if (fresh.nodeType !== Node.ELEMENT_NODE) {
-      return old?.isEqualNode(fresh) ? old : fresh;
-    }
-    const element = old?.nodeName === fresh.nodeName ? old : fresh;
-    if (element === old) copyAttributes(fresh, old);
-    if (element === old && old.hasAttribute("data-keep")) return old;
-    const spare = element === old ? [...old.childNodes].filter((node) => !node.id) : [];
-    const children = [...fresh.childNodes].map((child) => {
-      if (child.dataset?.part) return part(child.dataset.part);
-      if (child.id) return update(standing.get(child.id), child);
-      const twin = spare.findIndex((node) => node.nodeName === child.nodeName);
-      return update(twin < 0 ? null : spare.splice(twin, 1)[0], child);
-    });
-    arrange(element, children);
-    return element;
+  function known(child) {
+    if (child.dataset?.part) return part(child.dataset.part);
+    return child.id && update(standing.get(child.id), child, known);
   }
 
   const focused = document.activeElement;
   for (const id of Object.keys(changed)) if (pending.has(id) && standing.has(id)) part(id);
   if (focused?.isConnected && focused !== document.activeElement) focused.focus({ preventScroll: true });
+}
+
+// Makes `html` the one child of `place`.
+export function patch(place, html) {
+  const focused = document.activeElement;
+  arrange(place, [update(place.firstElementChild, parse(html))]);
+  if (focused?.hidden) focused.parentElement.lastElementChild.focus({ preventScroll: true });
+}
+
+// `known` gives the node for a child that has an identity of its own.
+function update(old, fresh, known = () => null) {
+  if (fresh.nodeType !== Node.ELEMENT_NODE) {
+    return old?.isEqualNode(fresh) ? old : fresh;
+  }
+  const element = old?.nodeName === fresh.nodeName ? old : fresh;
+  if (element === old) copyAttributes(fresh, old);
+  if (element === old && old.hasAttribute("data-keep")) return old;
+  const spare = element === old ? [...old.childNodes].filter((node) => !node.id) : [];
+  const children = [...fresh.childNodes].map((child) => {
+    const found = known(child);
+    if (found) return found;
+    const twin = spare.findIndex((node) => node.nodeName === child.nodeName);
+    return update(twin < 0 ? null : spare.splice(twin, 1)[0], child, known);
+  });
+  arrange(element, children);
+  return element;
 }
 
 export function parse(html) {
