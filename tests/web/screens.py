@@ -1,6 +1,7 @@
 """The page as a person sees it."""
 
 from axe_playwright_python.async_playwright import Axe
+from playwright.async_api import expect
 
 from cabaz.demo.catalogue import pid_of
 
@@ -18,6 +19,7 @@ class Screen:
     def __init__(self, page):
         self.page = page
         self.title = page.locator("h1")
+        self.details = page.locator("#details")
 
     def button(self, name):
         return self.page.get_by_role("button", name=name, exact=True)
@@ -26,13 +28,20 @@ class Screen:
         return self.page.locator(f'.line[data-pid="{pid_of(key)}"]')
 
     def amount(self, key):
-        return self.line(key).locator("[data-menu]")
+        return self.line(key).locator(".amount")
 
-    def more(self, key):
-        return self.line(key).locator("[data-step=more]")
+    def drop(self, key):
+        """Takes the line out, or puts it back."""
+        return self.line(key).locator(".drop")
 
-    def less(self, key):
-        return self.line(key).locator("[data-step=less]")
+    async def open(self, key):
+        await self.line(key).locator(".open").click()
+        await expect(self.details).to_be_visible()
+
+    async def one_more(self, key):
+        await self.open(key)
+        await self.details.locator("[data-step=more]").click()
+        await self.details.locator("[data-closes]").click()
 
     async def is_usable(self):
         """Nothing serious for axe, and nothing wider than the screen."""

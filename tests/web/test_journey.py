@@ -21,7 +21,8 @@ async def test_from_paste_to_hand_off_and_back(we, serve, look, device, language
     say = Voice(language)
     we.puts("chocolate", 2)
     we.sells_out("tuna")
-    screen = await look((await serve(we)).link, device)
+    served = await serve(we)
+    screen = await look(served.link, device)
     page = screen.page
     assert "token" not in page.url
 
@@ -34,30 +35,42 @@ async def test_from_paste_to_hand_off_and_back(we, serve, look, device, language
     await page.get_by_label(say("web.budget")).fill("200")
     await screen.button(say("web.start")).click()
 
-    await expect(screen.amount("milk")).to_have_text("8")
-    await expect(page.locator("#listed li").first).to_contain_text("unicórnio")
-    await expect(screen.line("chocolate")).to_contain_text(say("web.yours"))
-    await screen.more("eggs").click()
-    await expect(screen.amount("eggs")).to_have_text("3")
-    await expect(screen.more("eggs")).to_be_focused()
-    other = page.locator("#shortages .option[aria-pressed=false]").first
+    await expect(screen.amount("milk")).to_have_text("8×")
+    await expect(screen.button(say("web.approve"))).to_be_enabled()
+    await expect(page.locator(".need")).to_have_text([re.compile("unicórnio")])
+    await expect(page.locator(".tally")).to_have_text(say("web.needs", count=1))
+    await expect(screen.line("chocolate")).to_contain_text(say("show.mark_yours"))
+    await screen.one_more("eggs")
+    await expect(screen.amount("eggs")).to_have_text("3×")
+    await page.locator(".line", has_text=say("show.mark_stand_in")).locator(".open").click()
+    other = screen.details.locator(".option[aria-pressed=false]").first
     substitute = await other.get_attribute("data-pid")
+    assert await screen.is_usable()
     await other.click()
+    await page.locator(".bar .search").click()
     await page.get_by_role("searchbox").fill("leite de coco")
     await page.get_by_role("searchbox").press("Enter")
     found = page.locator("[data-found=shop] li", has_text="LEITE DE COCO").first
     added = await found.get_attribute("data-pid")
     await found.get_by_role("button").click()
+    await expect(found).to_contain_text(say("web.added"))
+    assert await screen.is_usable()
+    await screen.button(say("web.done")).click()
     await expect(page.locator(f'.line[data-pid="{added}"]')).to_be_visible()
-    await expect(page.get_by_role("searchbox")).to_have_value("leite de coco")
     assert await screen.is_usable()
     assert we.has("eggs") == 2
 
     await screen.button(say("web.approve")).click()
     await expect(page.locator(".seal")).to_be_visible()
-    count, total = len(we.store.cart), we.store.read_cart().total
+    count, total = len(we.store.cart), we.store.read_cart().total + served.shown.pack.delivery_fee
     await expect(screen.title).to_have_text(
-        say("web.confirmed", confirmed=count, count=count, total=total)
+        say(
+            "web.confirmed",
+            confirmed=count,
+            lines=count,
+            total=total,
+            delivery="review.with_delivery",
+        )
     )
     assert (we.has("eggs"), we.has("milk"), we.has("rice")) == (3, 8, 0)
     assert {substitute, added} <= we.store.cart.keys()
@@ -83,6 +96,7 @@ async def test_the_phone_is_told_that_signing_in_needs_the_laptop(we, serve, loo
     await phone.button("Approve cart").click()
     await expect(phone.page.get_by_text("This needs the laptop")).to_be_visible()
     await expect(phone.button("Open the sign-in window")).to_have_count(0)
+    await expect(phone.button("Carry on")).to_be_visible()
     assert await phone.is_usable()
     await laptop.button("Open the sign-in window").click()
 
@@ -90,7 +104,7 @@ async def test_the_phone_is_told_that_signing_in_needs_the_laptop(we, serve, loo
     assert we.has("eggs") == 5
 
 
-async def test_a_run_asks_which_lines_shows_its_steps_and_can_be_cancelled(we, serve, look):
+async def test_a_run_asks_is_edited_while_it_writes_and_can_be_cancelled(we, serve, look):
     async def hang(change):
         await asyncio.Event().wait()
 
@@ -106,6 +120,10 @@ async def test_a_run_asks_which_lines_shows_its_steps_and_can_be_cancelled(we, s
     await screen.page.get_by_label("café").check()
     await screen.button("Carry on").click()
     await expect(screen.page.locator(".steps .now")).to_contain_text("Filling the cart")
+    await screen.drop("rice").click()
+    await expect(screen.amount("rice")).to_have_count(0)
+    await expect(screen.button("Approve cart")).to_have_count(0)
+    assert await screen.is_usable()
     await screen.button("Cancel").click()
 
     await expect(screen.page.get_by_text("The run was cancelled")).to_be_visible()
@@ -125,7 +143,7 @@ async def test_names_that_hold_markup_stay_text(we, serve, look):
     await expect(screen.button("Your name: <u>Cozinha</u>")).to_be_visible()
     we.store.faults.stock_cap = 1
 
-    await screen.more("eggs").click()
+    await screen.one_more("eggs")
     await expect(screen.line("eggs")).to_contain_text("<u>Cozinha</u>")
     await expect(screen.line("eggs").locator(".name")).to_have_text(MARKUP)
     await expect(screen.page.locator("#toast")).to_contain_text(MARKUP)
@@ -141,7 +159,7 @@ async def test_a_rule_from_the_review_can_be_deleted(we, serve, look):
     await we.run()
     served = await serve(we)
     screen = await look(served.link, PHONE)
-    await screen.amount("coffee").click()
+    await screen.open("coffee")
     await screen.page.get_by_role("button", name="It will not be chosen again").click()
     await expect(screen.amount("coffee")).to_have_count(0)
 
@@ -154,3 +172,36 @@ async def test_a_rule_from_the_review_can_be_deleted(we, serve, look):
 
     await expect(screen.button("Delete")).to_have_count(1)
     assert [rule.subject for rule in served.home.memory.rules()] == ["vegan"]
+
+
+async def test_a_search_answers_its_list_line_and_a_forgotten_item_is_approved_alone(
+    we, serve, look
+):
+    await we.run("☐ unicórnio")
+    served = await serve(we)
+    screen = await look(served.link, PHONE)
+    page = screen.page
+
+    async def add(words):
+        await page.get_by_role("searchbox").fill(words)
+        await page.get_by_role("searchbox").press("Enter")
+        found = page.locator("[data-found=shop] li", has_text=words).first
+        pid = await found.get_attribute("data-pid")
+        await found.get_by_role("button", name="Add").tap()
+        return pid
+
+    await screen.button("Find it").tap()
+    await add("leite de coco")
+    await screen.button("Done").tap()
+    await expect(page.locator(".tally")).to_have_text("Nothing needs you")
+    await screen.button("Approve cart").tap()
+    await expect(page.locator(".ticks label")).to_have_text(["unicórnio"])
+
+    await screen.button("Forgot something? Add it").tap()
+    forgotten = await add("chocolate")
+    await expect(page.locator(".line")).to_have_text([re.compile("Chocolate")])
+    assert forgotten not in we.store.cart
+    assert await screen.is_usable()
+    await screen.button("Approve").tap()
+    await expect(page.locator(".seal")).to_be_visible()
+    assert forgotten in we.store.cart

@@ -68,7 +68,7 @@ async def test_a_phone_carries_on_after_a_restart_until_it_is_revoked(we, look):
 
     await we.set("eggs", 5)
     async with we.open() as home, server.serving(home, lan=True) as links:
-        await expect(phone.amount("eggs")).to_have_text("5")
+        await expect(phone.amount("eggs")).to_have_text("5×")
         await expect(phone.page.get_by_role("alert")).to_have_count(0)
         await expect(laptop.page.get_by_role("alert")).to_contain_text("Open the link")
 
@@ -149,14 +149,14 @@ async def test_the_command_works_behind_nginx_and_after_being_killed(we, look, t
     with nginx(tmp_path, port, page_port):
         with cabaz_serve() as (link, invitation):
             phone = await look(invitation, PHONE, ignore_https_errors=True)
-            await phone.more("eggs").click()
-            await expect(phone.amount("eggs")).to_have_text("3")
+            await phone.one_more("eggs")
+            await expect(phone.amount("eggs")).to_have_text("3×")
         await expect(phone.page.get_by_role("alert")).to_contain_text("No connection")
 
         with cabaz_serve() as (link, _):
             laptop = await look(link)
-            await laptop.more("eggs").click()
-            await expect(phone.amount("eggs")).to_have_text("4")
+            await laptop.one_more("eggs")
+            await expect(phone.amount("eggs")).to_have_text("4×")
             await laptop.page.get_by_role("link", name="Share").click()
             await laptop.button("Revoke").click()
             await expect(phone.page.get_by_text("This device is not paired")).to_be_visible()

@@ -12,19 +12,19 @@ async def test_both_screens_show_both_edits_and_who_made_them(we, serve, look):
     link = (await serve(we)).link
     laptop, phone = await look(link), await look(link, PHONE)
 
-    await asyncio.gather(phone.more("eggs").tap(), laptop.less("rice").click())
+    await asyncio.gather(phone.one_more("eggs"), laptop.drop("rice").click())
 
     for screen in laptop, phone:
-        await expect(screen.amount("eggs")).to_have_text("3")
+        await expect(screen.amount("eggs")).to_have_text("3×")
         await expect(screen.line("eggs")).to_contain_text("Phone")
         await expect(screen.amount("rice")).to_have_count(0)
         await expect(screen.line("rice")).to_contain_text("Laptop")
-    await expect(laptop.more("rice")).to_be_focused()
+    await expect(laptop.drop("rice")).to_be_focused()
 
-    await phone.page.locator(".changes li", has_text="took out").get_by_role("button").tap()
-    await expect(laptop.amount("rice")).to_have_text("1")
+    await phone.drop("rice").tap()
+    await expect(laptop.amount("rice")).to_have_text("1×")
     await we.set("milk", 9)  # as another process would
-    await expect(laptop.amount("milk")).to_have_text("9")
+    await expect(laptop.amount("milk")).to_have_text("9×")
 
     patched = await laptop.page.evaluate_handle("document.getElementById('root').cloneNode(true)")
     fresh = await (await laptop.page.request.get(link)).text()
