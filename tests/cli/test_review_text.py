@@ -6,10 +6,10 @@ from cabaz.display.review import review
 from tests.households import english, small_store
 
 
-def printed(shown):
+def printed(shown, **options):
     console = Console(width=300)
     with console.capture() as capture:
-        console.print(review(shown, english))
+        console.print(review(shown, english, **options))
     return capture.get()
 
 
@@ -33,3 +33,13 @@ async def test_a_first_run_says_what_it_inferred_and_how_it_would_have_done(new_
     assert "you shop about every 14 days" in said
     assert "Store brands are" in said
     assert "last 3 orders, the draft had 21 of the 21 products that you bought, and 0" in said
+
+
+async def test_the_review_names_each_product_once_and_keeps_reasons_for_all(we):
+    we.sells_out("tuna")
+    shown = await we.run("☐ 8 leites\n☐ unicórnio")
+    short, long = printed(shown), printed(shown, everything=True)
+    assert {short.count(line.product.name) for line in shown.pack.wanted} == {1}
+    assert "1 thing needs you" in short
+    for reason in ("instead of ATUM", "on the list as"):
+        assert (reason in short, reason in long) == (False, True)

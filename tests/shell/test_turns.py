@@ -37,7 +37,7 @@ async def test_a_correction_replaces_the_last_wish_and_can_be_taken_back(seat):
 async def test_wishes_change_the_draft_and_only_approval_changes_the_cart(seat, we):
     await seat.say("tira o arroz e o atum", "change milk to 2", "junta leite de coco")
     assert (we.has("rice"), we.has("tuna"), we.has("milk")) == (1, 4, 6)
-    assert "Added" not in await seat.say("/approve")  # every change was shown as it was made
+    assert "awaits your" not in await seat.say("/approve")  # every change was shown as it was made
     await seat.say("sim")
     assert (we.has("rice"), we.has("tuna"), we.has("milk")) == (0, 0, 2)
     assert any("LEITE DE COCO" in product.name for product, _ in seat.report.cart)

@@ -46,16 +46,19 @@ async def test_bad_edits_are_explained_and_change_nothing(we, serve):
     assert served.shown.edits == ()
 
 
-async def test_every_list_question_is_among_the_decisions(we, serve):
+async def test_every_list_question_is_set_apart_and_counted(we, serve):
     items = ["leite", "ovos", "arroz", "café", "bananas", "atum", "água", "canela", "manteiga"]
     await we.run("\n".join(f"{item}?" for item in items))
     served = await serve(we)
-    above, _, below = (await served.client.get("/")).text.partition('id="listed"')
+    above, _, below = (await served.client.get("/")).text.partition('id="cart"')
     asked = [re.findall(r'data-key="list:(\w+)"', half) for half in (above, below)]
     assert (sorted(asked[0]), asked[1]) == (sorted(items), [])
+    assert "9 things need you" in above
 
     await served.do("pick", key="list:ovos", pid=EGGS)
-    assert re.search(r'<q>ovos\??</q>\s*<b class="name">Ovos', (await served.client.get("/")).text)
+    above, _, below = (await served.client.get("/")).text.partition('id="cart"')
+    assert ("8 things need you" in above, "Ovos" in above, "Ovos" in below) == (True, False, True)
+    assert "On your list as “ovos" in (await served.do("details", pid=EGGS)).text
 
 
 async def test_our_own_products_are_found_without_the_shop(we, serve):
