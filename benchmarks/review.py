@@ -54,16 +54,16 @@ class ShopAsItWas(AuchanShop):
 
     def __init__(self, replay, folder):
         super().__init__(folder, pace=0, **account_at(replay))
-        self._read = {}
+        self.orders_read = {}
 
     async def list_orders(self):
         orders = await super().list_orders()
         return [order for order in orders if not self.until or order.placed_at < self.until]
 
     async def read_order(self, order_id):
-        if order_id not in self._read:
-            self._read[order_id] = await super().read_order(order_id)
-        return self._read[order_id]
+        if order_id not in self.orders_read:
+            self.orders_read[order_id] = await super().read_order(order_id)
+        return self.orders_read[order_id]
 
     async def close(self):
         pass
@@ -94,6 +94,12 @@ async def phone(home, browser):
         await page.close()
 
 
+async def draft(home, **options):
+    shown = await prepare(home, make_request(home, **options))
+    assert shown.status == "awaiting-user-approval", (shown.run.error, shown.run.questions)
+    return shown.pack
+
+
 def restock(replay):
     """Empty the cart, and put all that the household has bought in stock."""
     replay.post("reset", {"keep_sessions": True})
@@ -105,10 +111,10 @@ def restock(replay):
 async def length(replay, shop, browser):
     restock(replay)
     async with household(shop) as home:
-        drafted = (await prepare(home, make_request(home, dry_run=True))).pack.wanted
+        drafted = (await draft(home, dry_run=True)).wanted
         for line in drafted[:: len(drafted) // SOLD_OUT][:SOLD_OUT]:
             replay.post("stock", {"pid": line.pid, "available": False})
-        pack = (await prepare(home, make_request(home))).pack
+        pack = await draft(home)
         async with phone(home, browser) as page:
             seen = await page.evaluate(MEASURE)
     once = [seen["rows"].count(line.pid) == 1 for line in pack.wanted]
@@ -124,7 +130,7 @@ async def wait(replay, shop, browser):
     """Time a later run at the default pace, from the tap that starts it."""
     replay.post("reset", {"keep_sessions": True})
     async with household(shop) as home:
-        await prepare(home, make_request(home, dry_run=True))
+        await draft(home, dry_run=True)
         paced = AuchanShop(home.settings.shop_folder, **account_at(replay))
         async with phone(replace(home, shop=paced), browser) as page:
             page.set_default_timeout(300_000)
@@ -159,7 +165,7 @@ async def effort(replay, shop, browser):
     for order, placed_at in zip(replay.get("orders")[:ORDERS], dates, strict=False):
         bought = {line["pid"]: line["quantity"] for line in order["lines"] if line["quantity"]}
         async with household(shop, placed_at) as home:
-            await prepare(home, make_request(home, dry_run=True))
+            await draft(home, dry_run=True)
             for start, total in totals.items():
                 if start == "merge":
                     start_from_merged_orders(home)

@@ -33,10 +33,10 @@ def needs_of(
 ) -> list[Need]:
     """Return what is still open: the whole cart's troubles first, then the list's, then lines'."""
     needs = []
-    if below_minimum:
+    if below_minimum and pack.minimum_order:
         why = reason("review.short_of_minimum", short=below_minimum, minimum=pack.minimum_order)
         needs.append(Need("minimum", why))
-    if pack.over_budget:
+    if pack.over_budget and pack.budget:
         why = reason("review.over_budget", over=pack.over_budget, budget=pack.budget)
         needs.append(Need("budget", why))
     for result in listed:
@@ -51,8 +51,7 @@ def needs_of(
 def _about_lines(pack: Pack, rows: Mapping[str, Row]) -> Iterator[Need]:
     """Yield the weightier need of a line last."""
     for row in rows.values():
-        if _has_jumped(line := row.line):
-            why = reason("review.price_jumped", usual=line.usual_price, price=line.product.price)
+        if why := _price_jump(row.line):
             yield Need("keep", why, row)
     for choice in pack.choices:
         subject = rows.get(choice.subject)
@@ -69,8 +68,9 @@ def _lacks_a_stand_in(row: Row, shortage: Choice) -> bool:
     return not (shortage.pick or declined)
 
 
-def _has_jumped(line: Line) -> bool:
+def _price_jump(line: Line) -> Reason | None:
     price, usual = line.product.price, line.usual_price
     if not (line.price_rose and price and usual) or line.edited_by or line.source == "yours":
-        return False
-    return price >= usual * JUMP and (price - usual) * line.quantity >= LEAST_JUMP
+        return None
+    jumped = price >= usual * JUMP and (price - usual) * line.quantity >= LEAST_JUMP
+    return reason("review.price_jumped", usual=usual, price=price) if jumped else None

@@ -11,6 +11,7 @@ from cabaz.grocery.lists import ListLine
 from cabaz.grocery.products import Product
 from cabaz.grocery.review.edits import AddRule, Edit, Pick, Priced, SetAmount, TakeBack
 from cabaz.grocery.review.pack import ListEntry, Pack
+from cabaz.grocery.shop import Slot
 from cabaz.grocery.sizes import unit_price, without_size
 from cabaz.grocery.values import Reason
 from cabaz.messages import Voice
@@ -33,6 +34,10 @@ class Wording(Voice):
 
     def short_name(self, product: Product) -> str:
         return _title_case(without_size(product.name) or product.name)
+
+    def slot(self, slot: Slot) -> str:
+        day = self._calendar(slot.start, "EEE, d MMM")
+        return f"{day.capitalize()}, {self.time(slot.start)}–{self.time(slot.end)}"
 
     def aisle(self, aisle: str) -> str:
         return aisle_name(aisle, self)

@@ -26,7 +26,6 @@ async function openDetails(from) {
   const { run, pid, key } = fieldsAround(from);
   opened = { run, pid, key };
   details.dataset.run = run;
-  details.firstElementChild.replaceChildren();
   if (await drawDetails()) details.showModal();
 }
 
@@ -60,6 +59,8 @@ export function redrawSheets() {
   const found = [...finder.querySelectorAll("[data-found=shop] li")].map((li) => li.dataset.pid);
   if (found.length) search("shop", found);
 }
+
+details.addEventListener("close", () => details.open || details.firstElementChild.replaceChildren());
 
 const searchOurs = debounced(() => search("ours"), 80);
 
