@@ -26,7 +26,7 @@ async def test_from_paste_to_hand_off_and_back(we, serve, look, device, language
     page = screen.page
     assert "token" not in page.url
 
-    await page.get_by_label(say("web.list"), exact=True).fill(LIST)
+    await page.locator("textarea[name=list]").fill(LIST)
     await expect(page.get_by_text(say("list.summary", open=2, refused=1, ticked=1))).to_be_visible()
     await page.get_by_label(say("web.budget")).fill("lots")
     await screen.button(say("web.start")).click()
