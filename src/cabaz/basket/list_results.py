@@ -55,7 +55,7 @@ def _list_result(entry: ListEntry, pack: Pack) -> ListResult:
 
 
 def _newer_result(entry: ListEntry, pack: Pack) -> ListResult:
-    """A line that the run never read is met only if the draft has its product, in its amount."""
+    """Return the result of a line that the run never read: met if the draft has its amount."""
     asked = parse_line(entry.text).but(item=entry.item)
     named = [x for x in pack.wanted if x.pid == entry.pid or names(asked, x.product)]
     if asked.quantity == 0:

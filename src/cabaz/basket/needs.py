@@ -1,4 +1,4 @@
-"""What a review sets apart for a person to decide, and nothing else."""
+"""Finds what a review sets apart for a person to decide."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -31,7 +31,7 @@ class Need:
 def needs_of(
     pack: Pack, rows: Mapping[str, Row], listed: Sequence[ListResult], below_minimum: Decimal
 ) -> list[Need]:
-    """Return what is still open: the whole cart's troubles first, then the list's, then lines'."""
+    """Return what is still open: first about the whole cart, then the list, then single lines."""
     needs = []
     if below_minimum and pack.minimum_order:
         why = reason("review.short_of_minimum", short=below_minimum, minimum=pack.minimum_order)
@@ -49,7 +49,7 @@ def needs_of(
 
 
 def _about_lines(pack: Pack, rows: Mapping[str, Row]) -> Iterator[Need]:
-    """Yield the weightier need of a line last."""
+    """Yield the needs of the draft's lines. Of two for one line, the later is more important."""
     for row in rows.values():
         if why := _price_jump(row.line):
             yield Need("keep", why, row)

@@ -281,7 +281,7 @@ def _take_in_check(basket: Basket, run_id: str, run: Run) -> tuple[Pack, int]:
 
 
 def _approve(basket: Basket, run_id: str, verdict: Verdict) -> bool:
-    """False when an edit, from any process, came after the version that was approved."""
+    """Mark the run approved. False if any process edited it after the approved version."""
     state_version = basket.runtime.state_version(run_id)
     if review_of(basket, run_id).version != verdict.version:
         return False

@@ -1,4 +1,4 @@
-"""Sees a shopping command through: progress, the person's answers, the report and the page."""
+"""Runs a shopping command at the terminal: progress, questions, the report and the page."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -39,7 +39,7 @@ EXIT_CODES = {
 def run_interactively(
     action: Action, *, as_json: bool, page: bool = False, everything: bool = False
 ) -> None:
-    """With `page`, a person at the terminal goes on to the review page."""
+    """Run an action, print its report and exit. With `page`, also open the review page."""
     person_is_here = is_attended() and not as_json
 
     async def work(home: Home) -> Report:
