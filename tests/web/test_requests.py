@@ -182,12 +182,13 @@ async def test_a_sold_out_line_of_the_list_names_its_substitute_until_refused(we
     we.sells_out("tuna")
     await we.run("atum")
     served = await serve(we)
-    assert "Instead of Atum" in (await served.client.get("/")).text
+    stand_in = served.shown.pack.choice(f"substitute:{pid_of('tuna')}").pick
+    assert "Instead of Atum" in (await served.do("details", pid=stand_in)).text
 
     await served.do("pick", key=f"substitute:{pid_of('tuna')}", never=True)
-    page = (await served.client.get("/")).text
-    assert "Instead of Atum" not in page
-    assert 'aria-pressed="true">Never substitute' in page
+    assert f'data-pid="{stand_in}"' not in (await served.client.get("/")).text
+    details = (await served.do("details", pid=pid_of("tuna"))).text
+    assert 'aria-pressed="true">Never substitute' in details
 
 
 @pytest.mark.parametrize(

@@ -37,7 +37,7 @@ class Wording(Voice):
 
     def slot(self, slot: Slot) -> str:
         day = self._calendar(slot.start, "EEE, d MMM")
-        return f"{day.capitalize()}, {self.time(slot.start)}–{self.time(slot.end)}"
+        return f"{day[:1].upper()}{day[1:]}, {self.time(slot.start)}–{self.time(slot.end)}"
 
     def aisle(self, aisle: str) -> str:
         return aisle_name(aisle, self)
