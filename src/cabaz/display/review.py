@@ -122,7 +122,8 @@ def _the_rest(view: View, pack: Pack, voice: Voice) -> Iterator[RenderableType]:
 
 def _row(row: CartRow, voice: Voice, everything: bool) -> Row:
     line = row.line
-    marks = ", ".join(voice(f"show.mark_{mark}") for mark in row.marks)
+    edited = [voice("show.edited_by", by=line.edited_by)] if line.edited_by else []
+    marks = ", ".join([*(voice(f"show.mark_{mark}") for mark in row.marks), *edited])
     why = _reasons(row, voice) if everything else ""
     if not line.quantity:
         return Row("–", line.product.name, why, marks=marks or voice("show.is_out"))
@@ -133,8 +134,6 @@ def _row(row: CartRow, voice: Voice, everything: bool) -> Row:
 def _reasons(row: CartRow, voice: Voice) -> str:
     line = row.line
     why = [voice.say(line.reason)]
-    if line.edited_by:
-        why.append(voice("show.edited_by", by=line.edited_by))
     if 0 < line.theirs != line.quantity:
         why.append(voice("show.you_had", amount=amount(line.product, line.theirs, voice)))
     if "estimate" in row.marks:

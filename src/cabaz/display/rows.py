@@ -40,7 +40,7 @@ class Rows:
         for row in self.rows:
             what, why = Text(plain(row.what)), Text(plain(row.why), "dim")
             if row.marks:
-                what.append(f"  {row.marks}", "cyan")
+                what.append(f"  {plain(row.marks)}", "cyan")
             middle = [what, why] if wide else [Text("\n").join(filter(None, (what, why)))]
             table.add_row(Text(row.amount), *middle, Text(row.price))
         yield Constrain(table, WIDEST)
