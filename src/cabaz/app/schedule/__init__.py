@@ -22,7 +22,8 @@ class Job(Value):
     format: Literal[1] = 1
     lan: bool = False
     environment: dict[str, str]
-    """A scheduler starts it with none of the terminal's variables. Never holds a password."""
+    """The terminal's settings, which a scheduler would not pass on. An address among them may hold
+    a secret, so the file is private. The shop's password and API keys are never here."""
 
 
 def job_file(settings: Settings) -> Path:
