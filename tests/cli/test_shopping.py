@@ -30,7 +30,7 @@ def test_the_demo_from_draft_to_undo(cabaz, home):
     assert drafted["slots"] and drafted["warnings"] == []
     assert not (home / "households").exists()
 
-    shown = cabaz("--demo", "review", CABAZ_LANGUAGE="pt", NO_COLOR="1").stdout
+    shown = cabaz("--demo", "review", "--all", CABAZ_LANGUAGE="pt", NO_COLOR="1").stdout
     assert "Ainda deve haver em casa" in shown and "\x1b" not in shown
     assert "asked the shop for 8" in cabaz("why", "leite uht", "--demo").stdout
     steps = cabaz("--demo", "trace", "--tool", "set_quantity", "--jsonl").stdout.splitlines()
