@@ -25,6 +25,8 @@ from tests.auchan.shopping import change, notices, opened, pick, put
 
 only_on_linux = pytest.mark.skipif(sys.platform != "linux", reason="hides the installed browsers")
 
+pytestmark = pytest.mark.faults
+
 
 async def failing(call, kind=Failure):
     with pytest.raises(kind) as raised:

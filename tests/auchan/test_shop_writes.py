@@ -12,7 +12,7 @@ from cabaz.grocery.substitutes import queries
 from cabaz.runtime import NeedsUser, Transient
 from tests.auchan.shopping import change, notices, opened, pick, put
 
-pytestmark = pytest.mark.asyncio(loop_scope="module")
+pytestmark = [pytest.mark.faults, pytest.mark.asyncio(loop_scope="module")]
 
 
 @pytest.fixture
