@@ -64,6 +64,7 @@ on_the_shop = st.one_of(
 mishaps = st.one_of(
     st.none(),
     st.tuples(st.just("meanwhile"), st.integers(1, 10), on_the_shop),
+    st.tuples(st.just("just_before_the_write"), pids),
     st.one_of(
         st.tuples(st.just("fault"), faults),
         st.tuples(st.just("crash"), st.integers(1, 45)),
@@ -176,6 +177,8 @@ class Story(RuleBasedStateMachine):
             task, outside = asyncio.create_task(work), contextvars.copy_context()
             if kind == "meanwhile":
                 self.shop.at_moment(details[0], lambda: outside.run(self.act, *details[1]))
+            elif kind == "just_before_the_write":
+                self.shop.before_write_of(details[0], lambda: self.add_what_is_drafted(details[0]))
             elif kind in ("kill", "cancel"):
                 self.shop.at_moment(details[0], task.cancel)
             with suppress(BadInput, asyncio.CancelledError):

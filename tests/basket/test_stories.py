@@ -59,7 +59,7 @@ def approve_prices_never_shown(monkeypatch):
 @pytest.mark.parametrize(
     ("put_back", "complaint"),
     [
-        (claim_what_the_person_added, "was lowered"),
+        (claim_what_the_person_added, "was lowered|not as the person left it"),
         (reject_the_approved_cart_too, "not as last approved"),
         (approve_prices_never_shown, "dearer than seen"),
     ],

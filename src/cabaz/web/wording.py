@@ -99,7 +99,7 @@ class Wording(Voice):
 def _title_case_names(args: dict[str, object]) -> dict[str, object]:
     return {
         key: _title_case(value)
-        if key in ("name", "subject", "other") and isinstance(value, str)
+        if key in ("name", "names", "subject", "other") and isinstance(value, str)
         else value
         for key, value in args.items()
     }
