@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 REPLY_SECONDS = 30
+_CLOSE_SECONDS = 2
 CONTROL_SECONDS = 10
 _NOT_IDENTITY = ("Optanon", "cf_", "__cf")
 """Cookies that record a consent or a passed check, and say nothing about whose cart it is."""
@@ -248,9 +249,15 @@ class Browser:
 
 
 async def _close_tabs(context: "BrowserContext", but: "Tab") -> None:
-    for tab in context.pages:
-        if tab is not but:
-            await tab.close()
+    from playwright.async_api import Error
+
+    for tab in (tab for tab in context.pages if tab is not but):
+        closing = asyncio.ensure_future(tab.close())
+        # Chromium drops a close that meets the end of a navigation, and Playwright asks only once.
+        while not (await asyncio.wait([closing], timeout=_CLOSE_SECONDS))[0]:
+            with suppress(Error):
+                await (await context.new_cdp_session(tab)).send("Page.close")
+        await closing
 
 
 async def _close_quietly(context: "BrowserContext") -> None:
