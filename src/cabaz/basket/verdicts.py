@@ -51,9 +51,7 @@ async def approve(
     pack meanwhile.
     """
     run_id = find_run_id(basket, run_id)
-    _require_seen(
-        basket, run_id, version
-    )  # Refuse at once, rather than after waiting for the lock.
+    _require_seen(basket, run_id, version)  # Refuse before waiting for the lock.
     async with basket.lock_cart("run.doing_approval") as deps:
         review, seen = _require_seen(basket, run_id, version), report(basket, run_id)
         if seen.stale:

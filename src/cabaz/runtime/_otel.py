@@ -24,7 +24,7 @@ def export_spans(events: Iterable[Event], provider: "TracerProvider | None" = No
         from opentelemetry.sdk.trace.export import SimpleSpanProcessor, SpanExportResult
         from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
     except ImportError as error:
-        raise Critical("missing_extra", "Install the extra: pip install '.[otel]'") from error
+        raise Critical("missing_extra", 'Install the extra: pip install ".[otel]"') from error
 
     if provider is None:
         collected = InMemorySpanExporter()

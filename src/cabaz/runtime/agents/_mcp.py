@@ -43,7 +43,7 @@ async def mcp_tools(
     if isinstance(server, str):
         check_host(server, hosts)
     if not find_spec("mcp"):
-        raise Critical("missing_extra", "MCP needs an extra: pip install '.[mcp]'")
+        raise Critical("missing_extra", 'MCP needs an extra: pip install ".[mcp]"')
     effects = effects or {}
     # Closed by hand: the SDK would wrap the caller's own exceptions in groups.
     stack = AsyncExitStack()

@@ -117,7 +117,7 @@ class Model(ABC):
         url = url or provider.url
         check_host(url, [urlsplit(provider.url).netloc, *hosts])
         if not all(find_spec(module) for module in ("pydantic_ai", provider.sdk)):
-            raise Critical("missing_extra", "Models need an extra: pip install '.[models]'")
+            raise Critical("missing_extra", 'Models need an extra: pip install ".[models]"')
         key = _key(provider.key_variable) if provider.key_variable else None
         price = price or _listed_price(kind, model)
 
