@@ -93,6 +93,8 @@ class Story(RuleBasedStateMachine):
         self.store.products = {pid: p for pid, p in sold if p.name.startswith(SHELVES)}
         self.status = self.seen = self.rejecting = None
         self.approving = False
+        self.approval_tried = set()
+        """Runs that may have written to the cart, even if they began as dry runs."""
         self.bought_under_the_draft = False
         self.new_cart()
         self.restart()
@@ -325,6 +327,7 @@ class Story(RuleBasedStateMachine):
     @rule(mishap=mishaps)
     def approve(self, mishap):
         self.seen, self.approving = report(self.home), True
+        self.approval_tried.add(self.seen.run_id)
         approval = verdicts.approve(self.home, None, version=self.seen.version, by="laptop")
         self.after_verdict(self.command(approval, mishap))
 
@@ -336,7 +339,8 @@ class Story(RuleBasedStateMachine):
         self.seen, self.approving = None, False
         verdict = verdicts.reject if reject else verdicts.refresh
         self.after_verdict(self.command(verdict(self.home, None, by="laptop"), mishap))
-        assert not self.writes or (reject and (shown.edits or not shown.request.dry_run))
+        had_written = shown.run_id in self.approval_tried or not shown.request.dry_run
+        assert not self.writes or (reject and had_written)
 
     @precondition(lambda story: story.status not in (None, Status.UNDONE, Status.BOUGHT))
     @rule(mishap=mishaps)
