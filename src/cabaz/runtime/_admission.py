@@ -40,7 +40,7 @@ def admit(
             if tool.confirm_with:
                 _check_confirmation(attempt, tool, tool.confirm_with, args, key)
     except Failure as refusal:
-        attempt.gate()
+        attempt.gate_entry()
         scope.refuse_once(refusal, tool.name, steps=1)
         raise
     return Call(scope, make_context, tool, args, session.secrets.hide_in_json(text), key)

@@ -120,7 +120,7 @@ def _open_once(
 ) -> Asked:
     attempt = scope.attempt
     if key not in attempt.progress.questions:
-        attempt.gate()
+        attempt.gate_entry()
         _open(scope, key, body, expires, {"code": code})
     return attempt.session.history.asked[attempt.progress.questions[key]]
 

@@ -122,6 +122,16 @@ class Attempt:
         """Whether the runtime, and not the task's own code, is ending what the task does."""
         return bool(self.over or self.session.ending or self.session.death)
 
+    @property
+    def lets_tools_finish(self) -> bool:
+        """Whether the run is halting, and only waits for this task's tools in flight.
+
+        No Halt may reach the task's code meanwhile: a TaskGroup or a map would cancel those tools.
+        """
+        ending = self.session.ending
+        at_once = ending is None or ending.at_once or self.over or self.session.death
+        return self.tools_running > 0 and not at_once
+
     def begin_replay(self) -> None:
         progress, asked = self.progress, self.session.history.asked
         questions = (asked[id].question for id in progress.questions.values())
@@ -157,7 +167,7 @@ class Attempt:
         value: R | None = self.readings.get(name, occurrence)
         if value is None:
             value = make()
-            if not self.stopping:
+            if not self.stopping or self.lets_tools_finish:
                 self.readings.add(name, occurrence, value)
         return value
 
@@ -174,6 +184,12 @@ class Attempt:
         """Raises Halt if the task may go no further."""
         self.session.heed(switch=switch)
         if self.stopping:
+            raise Halt
+
+    def gate_entry(self) -> None:
+        """As `gate`, before an entry that touches nothing outside the journal."""
+        self.session.heed(switch=False)
+        if self.stopping and not self.lets_tools_finish:
             raise Halt
 
     def admit_step(self) -> None:

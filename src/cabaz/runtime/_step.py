@@ -6,10 +6,10 @@ from typing import Any, cast
 
 from cabaz.runtime import _branches
 from cabaz.runtime._errors import Failure, Transient
-from cabaz.runtime._failures import decode, encode
+from cabaz.runtime._failures import Halt, decode, encode
 from cabaz.runtime._journal import Entry
 from cabaz.runtime._scope import Scope
-from cabaz.runtime._sequencer import Future
+from cabaz.runtime._sequencer import Future, Wait
 from cabaz.runtime._session import Draft
 
 
@@ -51,6 +51,10 @@ class Step(ABC):
             elif not self.is_fresh:
                 return await self._replay()
             return await self._take()
+        except Halt:
+            if attempt.lets_tools_finish:
+                await attempt.sequencer.wait(Wait(None, lambda: False))
+            raise
         finally:
             _branches.count(branches, steps=-1)
             attempt.callers[caller] -= 1

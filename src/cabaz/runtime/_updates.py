@@ -15,7 +15,7 @@ def update(scope: Scope, fields: Mapping[str, object]) -> None:
 
     def check() -> None:
         attempt.admit_step()
-        attempt.gate()
+        attempt.gate_entry()
         state = graph.state.at(graph.progress.updates)
         rules.check(state, change)
         for name in fields.keys() - rules.merges.keys():

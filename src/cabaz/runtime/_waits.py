@@ -103,6 +103,6 @@ def _begin(scope: Scope, key: str, fields: dict[str, Any]) -> Entry:
     attempt = scope.attempt
     attempt.admit_step()
     if key not in attempt.progress.waits:
-        attempt.gate()
+        attempt.gate_entry()
         scope.record("wait", {"key": key, "status": "waiting", **fields})
     return attempt.progress.waits[key]
