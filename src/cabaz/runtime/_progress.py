@@ -27,6 +27,8 @@ class Progress:
     error: dict[str, Any] | None = None
     calls: dict[str, Entry] = field(default_factory=dict)
     errors: dict[str, Entry] = field(default_factory=dict)
+    forgotten: dict[str, Entry] = field(default_factory=dict)
+    """The errors of steps that are to be made again, since their task has failed."""
     cancelled: set[str] = field(default_factory=set)
     """Steps that the task's own code cancelled, such as the losers of a race."""
     positions: dict[str, int] = field(default_factory=dict)
@@ -64,9 +66,9 @@ class Progress:
                 self._change_state(entry)
             case "intent":
                 self.intents[key] = entry
-                self.effects.setdefault(key, entry)
+                self._begin_effect(key, entry)
             case "child" if status == "running":
-                self.effects.setdefault(key, entry)
+                self._begin_effect(key, entry)
             case "call" | "child":
                 self._end_call(key, entry)
             case "undo" if status == "success":
@@ -87,6 +89,7 @@ class Progress:
 
     def forget_failures(self) -> None:
         """Lets the next attempt make the failed and cancelled calls again."""
+        self.forgotten |= self.errors
         self._forget([*self.errors, *self.cancelled])
         self.flags.clear()
 
@@ -117,6 +120,10 @@ class Progress:
         for key in data.get("clean_up", ()):
             self.effects.pop(key, None)
             self.positions.pop(key, None)
+
+    def _begin_effect(self, key: str, entry: Entry) -> None:
+        self.effects.setdefault(key, entry)
+        self.forgotten.pop(key, None)
 
     def _end_call(self, key: str, entry: Entry) -> None:
         data = entry.data

@@ -9,6 +9,7 @@ from cabaz.runtime._codec import digest, dumps, explain, fingerprint, loads
 from cabaz.runtime._errors import Critical, Failure, NeedsUser
 from cabaz.runtime._failures import fault
 from cabaz.runtime._history import DIVERGED, Asked, Awaited
+from cabaz.runtime._journal import Entry
 from cabaz.runtime._scope import Scope
 from cabaz.runtime._session import Session
 from cabaz.runtime._waits import wait_in_step, wait_in_task
@@ -46,10 +47,14 @@ async def confirm(scope: Scope, key: str, text: str, code: str, tool: str, argum
     return _answer(scope.attempt.session, asked, text) == "yes"
 
 
-def report_divergence(scope: Scope) -> tuple[str, Critical]:
-    """Open the question with which a person lets a diverged replay go on."""
+def report_divergence(
+    scope: Scope, unmatched: dict[str, Entry], failure: Failure | None
+) -> tuple[str, Critical]:
+    """Open the question with which a person lets a replay pass by the `unmatched` effects.
+
+    `failure` is what the task ended in, if it kept to them only by replaying an old error.
+    """
     attempt, session = scope.attempt, scope.attempt.session
-    unmatched = attempt.unmatched()
     calls = [
         {
             "step": entry.step,
@@ -58,11 +63,19 @@ def report_divergence(scope: Scope) -> tuple[str, Critical]:
         }
         for entry in list(unmatched.values())[:MOST_SHOWN]
     ]
-    message = (
-        f"The task {attempt.name} called {calls[0]['tool']} at step {calls[0]['step']}, and its"
-        " replay does not. Nothing new was done. Make its code repeatable and resume the run, or"
-        " answer continue to keep what was done and go on, or roll back."
-    )
+    called = f"called {calls[0]['tool']} at step {calls[0]['step']}"
+    if failure:
+        message = (
+            f"The task {attempt.name} failed again: {session.secrets.hide(failure.message)} It had"
+            f" caught a failed call and then {called}, so that call was not retried. Put the cause"
+            " right and resume the run, or answer continue to keep what was done and retry it."
+        )
+    else:
+        message = (
+            f"The task {attempt.name} {called}, and its replay does not. Nothing new was done."
+            " Make its code repeatable and resume the run, or answer continue to keep what was"
+            " done and go on, or roll back."
+        )
     key = f"diverged/{session.history.step}"
     body = {"text": message, "options": ["continue"], "context": {"unmatched": calls}}
     fields = {"code": DIVERGED, "needs_user": True, "unmatched": list(unmatched)}

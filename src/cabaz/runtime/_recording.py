@@ -86,11 +86,19 @@ class Readings:
         acted = [entry.step for entry in progress.effects.values()]
         acted += [step for step, _ in progress.updates.values()]
         acted += [entry.step for entry in progress.calls.values() if "effect" in entry.data]
-        relied_on = max((step for step in acted if step < progress.failed_at), default=0)
+        tried = [entry.step for entry in progress.intents.values()]
+        failed_at = progress.failed_at
+        acted_at = max((step for step in (asked_at, *acted) if step < failed_at), default=0)
+        # What a failed task had not yet acted on is read anew, as it may have been corrected. But
+        # a mutation that failed may have taken effect, and its retry must have the same arguments.
+        anew_after = {
+            "state": acted_at,
+            "time": max((step for step in (acted_at, *tried) if step < failed_at), default=0),
+            "random": failed_at,
+        }
         for entry in progress.readings:
-            # What a failed task had not yet acted on is read anew, as it may have been corrected.
-            if not max(relied_on, asked_at) < entry.step <= progress.failed_at:
-                for name, first, last, value in entry.data["readings"]:
+            for name, first, last, value in entry.data["readings"]:
+                if not anew_after[name.rpartition("/")[2]] < entry.step <= failed_at:
                     self._values[name].update(dict.fromkeys(range(first, last + 1), value))
 
     def get(self, name: str, occurrence: int) -> Any:

@@ -104,6 +104,8 @@ class Attempt:
         """Transient failures that their call has already retried."""
         self.clean_up: dict[str, BaseException] = {}
         """Calls that were made in `except` or `finally`, and the error that was being handled."""
+        self.after_old_error: dict[str, Entry] | None = None
+        """The effects that made it replay a forgotten error, until it takes a new step."""
         self.past = StateCursor(graph.graph.state, self.session.host.journal)
         self.own_version = 0
         """The version of the state after the last update that this attempt has come to."""

@@ -68,6 +68,8 @@ class Sequencer:
         self._ties = itertools.count()
         self._new_steps: list[Future] = []
         self._new_effects: list[Future] = []
+        self._failed_before: list[tuple[int, Future]] = []
+        """A heap of the held effects that have an earlier error, by its step."""
         self._waits: dict[Wait, None] = {}
         self._ready: list[Wait] = []
         self._scheduled, self._spins = False, 0
@@ -102,12 +104,21 @@ class Sequencer:
         heapq.heappush(self._turns, (position, next(self._ties), future))
         self.wake()
 
-    async def hold(self, *, effect: bool) -> None:
-        """Keep a new step until the replay is over, and an effect until the old are matched."""
+    async def hold(self, *, effect: bool, error: Entry | None) -> Entry | None:
+        """Keep a new step until the replay is over, and an effect until the old are matched.
+
+        If the task comes to the old ones only by way of the `error` that this effect once ended
+        in, that is returned, and the effect must fail with it again.
+        """
         if not self.live:
-            await self._join(self._new_steps)
-        if effect and self._unmatched():
-            await self._join(self._new_effects)
+            await self._join(self._new_steps, Future())
+        if not (effect and self._unmatched()):
+            return None
+        future = Future()
+        if error:
+            heapq.heappush(self._failed_before, (error.step, future))
+        await self._join(self._new_effects, future)
+        return error if self._unmatched() else None
 
     async def wait(self, wait: Wait) -> None:
         if self.closed:
@@ -146,10 +157,10 @@ class Sequencer:
             self._scheduled = True
             self._loop.call_soon(self._run, context=self._outside)
 
-    async def _join(self, queue: list[Future]) -> None:
+    async def _join(self, queue: list[Future], future: Future) -> None:
         if self.closed:
             raise Halt
-        queue.append(future := self._loop.create_future())
+        queue.append(future)
         self.wake()
         await future
 
@@ -187,8 +198,11 @@ class Sequencer:
             return _release(self._new_effects)
         if self._end_a_wait() or self._session.flush():
             return True
-        if not self.in_flight and not self._session.ending:
-            self._stop_if_stuck()
+        if self.in_flight or self._session.ending:
+            return False
+        if any(not future.done() for future in self._new_effects):
+            return self._fail_again_or_diverge()
+        self._suspend_if_idle()
         return False
 
     def _skip_missing_steps(self) -> bool:
@@ -218,12 +232,18 @@ class Sequencer:
                 return True
         return False
 
-    def _stop_if_stuck(self) -> None:
-        """Unwind a task that has left its recorded path, or that only waits for the outside."""
-        if any(not future.done() for future in self._new_effects):
-            if not self._will_move(self._session.history.spent.seconds + LINGER):
-                raise Diverged
-            return
+    def _fail_again_or_diverge(self) -> bool:
+        """The task wants new effects before its old ones. It may have caught an error of theirs."""
+        if self._will_move(self._session.history.spent.seconds + LINGER):
+            return False
+        while self._failed_before:
+            if not (future := heapq.heappop(self._failed_before)[1]).done():
+                future.set_result(None)
+                return True
+        raise Diverged
+
+    def _suspend_if_idle(self) -> None:
+        """Unwind a task that only waits for the outside."""
         waits = [wait for wait in self._waits if wait.awaited]
         if not waits or self._will_move(LINGER):
             return

@@ -99,16 +99,21 @@ class Step(ABC):
         return self.recorded_value(entry)
 
     async def _hold(self) -> None:
+        attempt = self.attempt
+        error = attempt.progress.forgotten.get(self.key)
         try:
-            await self.attempt.sequencer.hold(effect=self.is_effect)
+            error = await attempt.sequencer.hold(effect=self.is_effect, error=error)
         except asyncio.CancelledError:
-            if self.key in self.attempt.progress.cancelled and not self.attempt.stopping:
+            if self.key in attempt.progress.cancelled and not attempt.stopping:
                 await self._wait_for_turn()
             raise
+        if error:
+            attempt.after_old_error = attempt.after_old_error or dict(attempt.unmatched())
+            raise self.given_up(decode(error.data))
 
     async def _take(self) -> Any:
         attempt, sequencer = self.attempt, self.attempt.sequencer
-        began = self.session.history.step
+        began, attempt.after_old_error = self.session.history.step, None
         try:
             sequencer.in_flight += 1
             try:

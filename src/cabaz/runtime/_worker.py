@@ -23,6 +23,7 @@ from cabaz.runtime._failures import (
 )
 from cabaz.runtime._graph import Task
 from cabaz.runtime._host import inside_task, inside_tool
+from cabaz.runtime._journal import Entry
 from cabaz.runtime._recovery import settle_unfinished
 from cabaz.runtime._scope import Attempt, GraphRun, Scope
 from cabaz.runtime._threads import wait_out
@@ -153,7 +154,7 @@ class Worker:
         if isinstance(cause, Done) and not self._stopped and not self.attempt.unmatched():
             self._record_done(cause.outcome)
         elif isinstance(cause, Diverged) or (isinstance(cause, Done) and not self._stopped):
-            self._record_divergence()
+            self._record_divergence(self.attempt.unmatched())
         elif isinstance(cause, Suspend):
             awaited = {name: value for name, value in cause.awaited._asdict().items() if value}
             self._record("blocked", **{"questions": [], **awaited})
@@ -173,10 +174,11 @@ class Worker:
             self._scope.record("flag", {"key": "final_task_skipped", **skipped})
         self._record("success", outcome=outcome)
 
-    def _record_divergence(self) -> None:
+    def _record_divergence(self, unmatched: dict[str, Entry], cause: Failure | None = None) -> None:
         """The task is blocked and not failed, so that it forgets nothing before its next replay."""
-        question, failure = _questions.report_divergence(self._scope)
-        self._record("blocked", questions=[question], **encode(failure, self._session.secrets))
+        question, failure = _questions.report_divergence(self._scope, unmatched, cause)
+        fields = encode(failure, self._session.secrets) | ({"needs_user": True} if cause else {})
+        self._record("blocked", questions=[question], **fields)
         self._session.end("failed", failure, at_once=False)
 
     def _record_failure(self, failure: Failure, cause: BaseException) -> None:
@@ -199,7 +201,10 @@ class Worker:
             degraded = isinstance(failure, Degraded) and not isinstance(failure, BudgetExhausted)
             tolerated = task.optional or (degraded and not task.ends_as)
             gap = tolerated and not isinstance(failure, Critical)
-            self._record("failed", failed=True, gap=gap, **fields)
+            if self.attempt.after_old_error and not gap:  # Or no resume would retry that call.
+                self._record_divergence(self.attempt.after_old_error, failure)
+            else:
+                self._record("failed", failed=True, gap=gap, **fields)
 
     def _clean_up_after(self, cause: BaseException) -> list[str]:
         """The calls made while the task's last error passed by. A retry need not come to them."""
