@@ -2,9 +2,13 @@
 
 Order alone tells identical steps apart, unless a branch sleeps or uses a thread of its own. Then
 the branches may come in another order in a replay, and each must still find its own step.
+
+asyncio also keeps tasks and coroutines in sets, whose order follows their addresses in memory. This
+module makes that order the same in a replay.
 """
 
 import asyncio
+import functools
 from collections import Counter, defaultdict
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -21,6 +25,7 @@ class Lineage:
 
 
 _current: ContextVar[Lineage] = ContextVar("lineage")
+_as_completed = asyncio.as_completed
 
 
 def begin() -> None:
@@ -28,12 +33,32 @@ def begin() -> None:
     loop = asyncio.get_running_loop()
     if not isinstance(factory := loop.get_task_factory(), _TaskFactory):
         loop.set_task_factory(_TaskFactory(factory))
+        asyncio.as_completed = _as_completed_in_order
     _current.set(Lineage())
 
 
 def current() -> str:
     lineage = _current.get(None)
     return lineage.id if lineage else ""
+
+
+@functools.wraps(_as_completed)
+def _as_completed_in_order(fs: Any, **options: Any) -> Any:
+    """Within a task, starts the coroutines in the order given. asyncio's own takes any order."""
+    if _event_loop.owner.get() is not None:
+        fs = [asyncio.ensure_future(each) for each in dict.fromkeys(fs)]
+    return _as_completed(fs, **options)
+
+
+class _BranchTask(asyncio.Task[Any]):
+    """Hashes by its lineage, so that the sets from `asyncio.wait` keep their order in a replay."""
+
+    def __init__(self, coro: Any, lineage: Lineage, **options: Any) -> None:
+        self._hash = int(lineage.id, 16)
+        super().__init__(coro, **options)
+
+    def __hash__(self) -> int:
+        return self._hash
 
 
 class _TaskFactory:
@@ -45,18 +70,21 @@ class _TaskFactory:
     def __call__(self, loop: Any, coro: Any, /, **options: Any) -> Any:
         parent = _current.get(None)
         if parent is None or _event_loop.owner.get() is None:
-            return self._create(loop, coro, options)
+            return self._create(loop, coro, options, None)
         kind = getattr(coro, "__qualname__", "")
         parent.started[kind] += 1
-        token = _current.set(Lineage(digest(parent.id, kind, str(parent.started[kind]))[:8]))
+        lineage = Lineage(digest(parent.id, kind, str(parent.started[kind]))[:8])
+        token = _current.set(lineage)
         try:
-            return self._create(loop, coro, options)
+            return self._create(loop, coro, options, lineage)
         finally:
             _current.reset(token)
 
-    def _create(self, loop: Any, coro: Any, options: dict[str, Any]) -> Any:
+    def _create(self, loop: Any, coro: Any, options: Any, lineage: Lineage | None) -> Any:
         if self._previous:
             return self._previous(loop, coro, **options)
+        if lineage:
+            return _BranchTask(coro, lineage, loop=loop, **options)
         return asyncio.Task(coro, loop=loop, **options)
 
 
