@@ -43,7 +43,8 @@ def admit(
         attempt.gate_entry()
         scope.refuse_once(refusal, tool.name, steps=1)
         raise
-    return Call(scope, make_context, tool, args, session.secrets.hide_in_json(text), key)
+    text = session.secrets.hide_in_json(tool.for_hooks(args, text))
+    return Call(scope, make_context, tool, args, text, key)
 
 
 def stem(scope: Scope, tool: Tool[Any], args: Mapping[str, Any]) -> str:

@@ -70,7 +70,6 @@ class ChildStep(Step):
             await tasks.stop()
             _event_loop.owner.reset(token)
         if failed:
-            self._record("failed", error=failed.data["error"], raised=failed.data["raised"])
             raise decode(failed.data)
         self._record("success")
         return Child(self._run)

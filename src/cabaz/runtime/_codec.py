@@ -4,7 +4,7 @@ import dataclasses
 import hashlib
 import json
 import pkgutil
-from collections.abc import Mapping, Set
+from collections.abc import Callable, Mapping, Set
 from contextlib import suppress
 from datetime import datetime
 from functools import cache, cached_property
@@ -61,10 +61,10 @@ class Codec:
         if type(value) is self._annotation and type(value) in SCALARS:
             return to_json(value).decode()  # JSON holds these as they are.
         if self._annotation is not Any:
-            return _wrap(*self.compare(value))
+            return wrap(*self.compare(value))
         if lost := next(unstorable(value), None):
             raise _refusal(*lost)
-        return _wrap(self._dump(value), [])
+        return wrap(self._dump(value), [])
 
     def compare(self, value: object) -> tuple[str, list[Difference]]:
         """Return a value's plain JSON, and the parts that differ when that is read back."""
@@ -82,16 +82,7 @@ class Codec:
         ).decode()
 
     def decode(self, text: str) -> Any:
-        if not text.startswith(_WRAPPED):
-            return self.adapter.validate_json(text)
-        stored = json.loads(text)
-        value = self.adapter.validate_json(dumps(stored["value"]))
-        for place, part in stored[RESTORE]:
-            try:
-                value = replaced(value, place, _restore(*part))
-            except (LookupError, TypeError):
-                raise ValueError("its shape has changed since it was stored") from None
-        return value
+        return unwrap(text, self.adapter.validate_json)
 
 
 def loads(text: str) -> Any:
@@ -101,7 +92,29 @@ def loads(text: str) -> Any:
     return json.loads(text, object_hook=lambda d: d["value"] if [*d] == [RESTORE, "value"] else d)
 
 
-def _wrap(text: str, lost: list[Difference]) -> str:
+def unwrap(text: str, validate: Callable[[str], Any]) -> Any:
+    """Read a stored value's plain JSON with `validate`, and put back what that had lost."""
+    if not text.startswith(_WRAPPED):
+        return validate(text)
+    stored = json.loads(text)
+    if stored[RESTORE] is None:
+        raise ValueError("part of it was never stored")
+    value = validate(dumps(stored["value"]))
+    for place, part in stored[RESTORE]:
+        try:
+            value = replaced(value, place, _restore(*part))
+        except (LookupError, TypeError):
+            raise ValueError("its shape has changed since it was stored") from None
+    return value
+
+
+def for_display_only(text: str) -> str:
+    """Mark plain JSON from which its value cannot be made again, so that `unwrap` refuses it."""
+    return f'{_WRAPPED}null,"value":{text}}}'
+
+
+def wrap(text: str, lost: list[Difference]) -> str:
+    """Add to plain JSON the parts that it has `lost`. Raises ValueError if one cannot be stored."""
     parts = [(place, part) for place, sent, back in lost if (part := _recover(place, sent, back))]
     if parts or text.startswith(_WRAPPED):
         return f'{_WRAPPED}{dumps(parts)},"value":{text}}}'
@@ -144,7 +157,7 @@ def _describe(value: Any) -> list[Any]:
     text, lost = codec.compare(value)
     if any(not place for place, _, _ in lost):
         raise ValueError("its own type does not bring it back")
-    return [name, json.loads(_wrap(text, lost))]
+    return [name, json.loads(wrap(text, lost))]
 
 
 def _restore(kind: str, content: Any) -> Any:

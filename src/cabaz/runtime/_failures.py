@@ -3,9 +3,10 @@
 import socket
 import traceback
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from cabaz.runtime._codec import Secrets
+from cabaz.runtime._codec import Codec, Secrets
 from cabaz.runtime._errors import Critical, Degraded, Failure, NeedsUser, Transient
 from cabaz.runtime._values import ErrorInfo
 
@@ -20,6 +21,10 @@ CLIENT_CONNECTION_ERRORS = {
     ("requests", "Timeout"),
 }
 """By package and class. These do not derive from Python's own ConnectionError."""
+MAX_ATTRIBUTE = 100_000
+"""Characters of JSON in one attribute of a recorded failure."""
+_ATTRIBUTE = Codec(list[Any])
+"""Within a list, since a bare `Any` would come back as plain JSON data."""
 
 
 class Refused(Critical):
@@ -105,17 +110,31 @@ def encode(failure: Failure, secrets: Secrets) -> dict[str, Any]:
     fields: dict[str, Any] = {"error": error, "raised": _lineage(type(failure))}
     if failure.code == "unexpected" and failure.__cause__:
         fields["traceback"] = secrets.hide("".join(traceback.format_exception(failure.__cause__)))
+    if attributes := dict(_own_attributes(failure, secrets)):
+        fields["attributes"] = attributes
     return fields
 
 
 def decode(fields: dict[str, Any]) -> Failure:
-    """The same class again, so that the same `except` catches it."""
+    """The same class and attributes again, so that the same `except` does the same with it."""
     kinds = {_lineage(kind)[0]: kind for kind in _family(Failure)}
     kind = next(kinds[name] for name in fields["raised"] if name in kinds)
     failure, error = kind.__new__(kind), fields["error"]
     base = Transient if issubclass(kind, Transient) else Failure
     base.__init__(failure, error["error_code"], error["message"], fixer=error["fixer"])
+    for name, text in fields.get("attributes", {}).items():
+        with suppress(ValueError):  # Its class has changed since.
+            vars(failure)[name] = _ATTRIBUTE.decode(text)[0]
     return failure
+
+
+def _own_attributes(failure: Failure, secrets: Secrets) -> Iterator[tuple[str, str]]:
+    """Yield what a subclass has added to a failure, as far as it can be stored."""
+    for name, value in vars(failure).items():
+        if name not in ("code", "message", "fixer") and (name != "retry_after" or value):
+            with suppress(ValueError, TypeError):
+                if len(text := _ATTRIBUTE.encode([value])) <= MAX_ATTRIBUTE:
+                    yield name, secrets.hide_in_json(text)
 
 
 def _lineage(kind: type[Failure]) -> list[str]:

@@ -17,7 +17,7 @@ MALFORMED = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError
 """What reading a damaged entry can raise."""
 _EVENT_FIELDS = Event.model_fields.keys()
 _BOOKKEEPING = {"worked", "steps", "subruns", "raised", "source", "begins", "failed"}
-_BOOKKEEPING |= {"readings", "branch"}
+_BOOKKEEPING |= {"readings", "branch", "attributes"}
 _DECISIONS = {
     "intent": "call_tool",
     "call": "call_tool",

@@ -9,6 +9,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property, partial
 from pathlib import PurePath
+from types import SimpleNamespace
 from typing import Annotated, Any, Generic, get_args, get_type_hints
 from weakref import WeakValueDictionary
 
@@ -16,7 +17,8 @@ from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, create_mod
 from pydantic.fields import FieldInfo
 from typing_extensions import ParamSpec, TypeVar
 
-from cabaz.runtime._codec import NOT_JSON, Codec
+from cabaz.runtime._codec import NOT_JSON, Codec, for_display_only, unwrap, wrap
+from cabaz.runtime._exact import SCALARS, differences
 from cabaz.runtime._failures import fault
 from cabaz.runtime._values import Cost, Effect, ToolRecord
 
@@ -127,7 +129,22 @@ class Tool(Generic[R, P]):
         return self._named(valid), text
 
     def parse(self, text: str) -> dict[str, Any]:
-        return self._named(self._model.model_validate_json(text))
+        """The arguments of a recorded call. Raises ValueError if they cannot be had again."""
+        return dict(vars(unwrap(text, self._read)))
+
+    def for_hooks(self, args: Mapping[str, Any], text: str) -> str:
+        """Add to the arguments' JSON what it loses of those that a hook takes.
+
+        After a crash and in a rollback, the hooks get their arguments from the journal.
+        """
+        if not self._doubtful:
+            return text
+        try:
+            back = vars(self._read(text))
+            lost = [d for n in self._doubtful for d in differences(args[n], back[n], (n,))]
+            return wrap(text, lost)
+        except ValueError:
+            return for_display_only(text)
 
     def name_arguments(self, args: Sequence[object], named: dict[str, object]) -> dict[str, object]:
         """Give positional arguments their parameters' names."""
@@ -158,6 +175,16 @@ class Tool(Generic[R, P]):
 
     def _named(self, valid: BaseModel) -> dict[str, Any]:
         return dict(zip(self._parameters, valid.__dict__.values(), strict=True))
+
+    def _read(self, text: str) -> SimpleNamespace:
+        return SimpleNamespace(**self._named(self._model.model_validate_json(text)))
+
+    @cached_property
+    def _doubtful(self) -> list[str]:
+        """The parameters that a hook takes, and whose values JSON may not hold as they are."""
+        offered = dict.fromkeys(n for n in self._parameters if self._hints.get(n) not in SCALARS)
+        hooks = filter(None, (self.already_done, self.compensate, self.idempotency_key))
+        return sorted({name for hook in hooks for name in _with_named(hook, offered).keywords})
 
     @cached_property
     def _hints(self) -> dict[str, Any]:
@@ -235,7 +262,7 @@ async def call_hook(
     return await result if inspect.isawaitable(result) else result
 
 
-def _with_named(hook: Callable[..., object], offered: Mapping[str, object]) -> Callable[[], object]:
+def _with_named(hook: Callable[..., object], offered: Mapping[str, object]) -> partial[object]:
     parameters = inspect.signature(hook).parameters
     takes_all = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
     return partial(hook, **{k: v for k, v in offered.items() if takes_all or k in parameters})
