@@ -84,6 +84,14 @@ class Budgets:
         left = [(budget.seconds - spent[name].seconds, budget) for name, budget in capped]
         return min(left, key=lambda each: each[0], default=None)
 
+    def spent_today(self) -> Tally:
+        session, spent = self._session, Tally()
+        today = day_of(session.now())
+        others = session.host.journal.spending(today, but=session.log.run)
+        for spend in (session.history.days[today].spend(), *others):
+            spent.add(dict(spend), "seconds")
+        return spent
+
     def out_of_time(self) -> bool:
         history = self._session.history
         return history.spent.seconds + self._session.unrecorded_seconds() >= history.budget.seconds
@@ -131,7 +139,7 @@ class Budgets:
         if limit := over(history.budget, LIMITS, history.spent, self._held):
             return "run", limit, history.budget
         cap = session.host.daily_cap
-        if cap and (limit := over(cap, [*cap.model_fields_set], self._spent_today(), self._held)):
+        if cap and (limit := over(cap, [*cap.model_fields_set], self.spent_today(), self._held)):
             return "day", limit, cap
         unrecorded = 0  # A sub-run's seconds are those of its steps.
         for name, budget in hold.subruns:
@@ -139,14 +147,6 @@ class Budgets:
             if limit := over(budget, [*budget.model_fields_set], spent, held):
                 return "subrun", limit, budget
         return None
-
-    def _spent_today(self) -> Tally:
-        session, spent = self._session, Tally()
-        today = day_of(session.now())
-        others = session.host.journal.spending(today, but=session.log.run)
-        for spend in (session.history.days[today].spend(), *others):
-            spent.add(dict(spend), "seconds")
-        return spent
 
     def _end(self, code: str, message: str) -> NoReturn:
         self._session.end("budget-exhausted", Failure(code, message, fixer="user"), at_once=False)

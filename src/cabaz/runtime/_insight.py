@@ -16,6 +16,7 @@ LOOP = 5
 """How often a call must give the same result, with nothing new between, to count as a loop."""
 TURN = "model_turn"
 """The tool under which an agent's turns are recorded."""
+FINAL_TASK_SKIPPED = "final_task_skipped"
 
 
 class Timing(Value):
@@ -51,11 +52,13 @@ class Alert(Value):
 
     id: str
     """The same for as long as the alert holds, so that it can be shown once."""
-    kind: Literal["budget_exhausted", "repeated_error", "no_progress", "question_overdue"]
+    kind: Literal[
+        "budget_exhausted", "repeated_error", "no_progress", "question_overdue", "ended_early"
+    ]
     run: str
     at: datetime
     subject: str
-    """The error code, tool or question."""
+    """The error code, tool, question or task."""
     message: str
 
 
@@ -123,6 +126,9 @@ def alerts(log: Log, now: float) -> Iterator[Alert]:
     elif spent := next(filter(_went_on_without_budget, history.standing), None):
         error = spent.data["error"]
         yield alert("budget_exhausted", error["error_code"], spent, error["message"])
+    for entry in history.standing:
+        if entry.kind == "flag" and entry.data["key"] == FINAL_TASK_SKIPPED:
+            yield alert("ended_early", entry.data["task"], entry, entry.data["error"]["message"])
     if history.status == "cancelled":
         return
     succeeded = _last_successes(history.entries)

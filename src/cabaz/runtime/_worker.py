@@ -23,6 +23,7 @@ from cabaz.runtime._failures import (
 )
 from cabaz.runtime._graph import Task
 from cabaz.runtime._host import inside_task, inside_tool
+from cabaz.runtime._insight import FINAL_TASK_SKIPPED
 from cabaz.runtime._journal import Entry
 from cabaz.runtime._recovery import settle_unfinished
 from cabaz.runtime._scope import Attempt, GraphRun, Scope
@@ -170,8 +171,8 @@ class Worker:
         final = self.attempt.graph.graph.outcome
         if final and not self.task.ends_as:
             message = f"{self.task.name} ended the run early, so it never reached {final}."
-            skipped = encode(Degraded("final_task_skipped", message), self._session.secrets)
-            self._scope.record("flag", {"key": "final_task_skipped", **skipped})
+            skipped = encode(Degraded(FINAL_TASK_SKIPPED, message), self._session.secrets)
+            self._scope.record("flag", {"key": FINAL_TASK_SKIPPED, **skipped})
         self._record("success", outcome=outcome)
 
     def _record_divergence(self, unmatched: dict[str, Entry], cause: Failure | None = None) -> None:

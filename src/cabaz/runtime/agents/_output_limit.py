@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Iterator
 
-from cabaz.runtime._history import Tally, day_of
+from cabaz.runtime._history import Tally
 from cabaz.runtime._scope import Scope
 from cabaz.runtime._values import Budget
 from cabaz.runtime.agents._model import Model
@@ -30,10 +30,7 @@ def _budgets(scope: Scope) -> Iterator[tuple[Budget, set[str], Tally]]:
     session = scope.attempt.session
     yield session.history.budget, {"tokens", "money"}, session.history.spent
     for name, budget in scope.subruns:
-        spent = session.history.ledger(scope.attempt.name).subruns[name]
+        spent = session.history.ledger(scope.attempt.top_task).subruns[name]
         yield budget, budget.model_fields_set, spent
     if cap := session.host.daily_cap:
-        today = Tally()
-        for spend in session.host.journal.spending(day_of(session.now()), but=""):
-            today.add(dict(spend), "seconds")
-        yield cap, cap.model_fields_set, today
+        yield cap, cap.model_fields_set, session.budgets.spent_today()
