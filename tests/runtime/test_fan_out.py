@@ -75,6 +75,38 @@ async def test_a_map_that_cannot_work_is_refused(runtime, options):
     assert (await runtime.run(graph)).error.code == "bad_map"
 
 
+@pytest.mark.parametrize("halt", ["paused", "budget-exhausted"])
+@pytest.mark.parametrize("fan_out", ["map", "group"])
+async def test_a_halt_lets_the_other_branches_finish_their_tools(runtime, connect, fan_out, halt):
+    quick, slow, world = Gate(), Gate(), []
+
+    async def branch(ctx, n):
+        await ctx.call((quick, slow)[n].tool)
+        ctx.update(count=n)
+        await ctx.call(add, str(n))
+
+    async def body(ctx):
+        if fan_out == "map":
+            return await ctx.map(branch, range(2))
+        async with asyncio.TaskGroup() as group:
+            for n in range(2):
+                group.create_task(branch(ctx, n))
+
+    graph, budget = single(body, graph={"state": Tally}), Budget(steps=9 if halt == "paused" else 2)
+    driving = asyncio.create_task(runtime.run(graph, "r", deps=world, budget=budget))
+    await slow.reached.wait()
+    if halt == "paused":
+        connect().pause("r")
+    quick.opened.set()
+    for _ in range(100):
+        await asyncio.sleep(0)
+    slow.opened.set()
+    assert ((await driving).status, world) == (halt, [])
+    assert [event.status for event in runtime.trace(tool="wait")] == ["success"] * 2
+    run = await runtime.resume("r", deps=world, budget=Budget())
+    assert (run.status, sorted(world), run.state_version) == ("success", ["0", "1"], 2)
+
+
 class Tally(BaseModel, frozen=True):
     count: int = 0
 

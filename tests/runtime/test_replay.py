@@ -71,6 +71,36 @@ async def test_branches_that_sleep_into_another_order_keep_their_own_answers(run
     assert ((await runtime.run(graph, "r", deps=world)).status, world) == ("success", ["small"])
 
 
+async def test_as_completed_gives_each_coroutine_its_own_timer(runtime, clock):
+    kept, world = [], []
+
+    async def remind(ctx, days):
+        await ctx.sleep(days * 86_400)
+        await ctx.call(add, item=str(days))
+
+    async def body(ctx):
+        kept.append([remind(ctx, days) for days in range(1, 13)])  # A replay has other addresses.
+        for job in asyncio.as_completed(kept[-1]):
+            await job
+
+    await runtime.run(graph := single(body), "r", deps=world)
+    clock.advance(4.5 * 86_400)
+    await runtime.run(graph, "r", deps=world)
+    assert world == ["1", "2", "3", "4"]
+
+
+async def test_the_set_from_asyncio_wait_has_the_same_order_in_a_replay(runtime):
+    seen = []
+
+    async def body(ctx):
+        done, _ = await asyncio.wait([asyncio.create_task(ctx.call(echo, n)) for n in range(12)])
+        seen.append(list(done))
+        await ctx.ask("Go on?")
+
+    await answer_and_go_on(runtime, single(body), [])
+    assert [job.result() for job in seen[0]] == [job.result() for job in seen[1]]
+
+
 async def test_a_question_with_other_context_is_asked_anew(runtime):
     amount = [5]
     graph = single(lambda ctx: ctx.ask("Refund?", context=amount[0]))
@@ -258,3 +288,4 @@ async def test_ending_before_the_final_task_leaves_a_gap(runtime):
     async def last(ctx): ...
 
     assert [gap.code for gap in (await runtime.run(graph)).gaps] == ["final_task_skipped"]
+    assert [(alert.kind, alert.subject) for alert in runtime.alerts()] == [("ended_early", "first")]

@@ -19,6 +19,8 @@ from pydantic import BaseModel, Field, SecretStr, field_serializer
 
 from cabaz.runtime import Graph, tool
 from cabaz.runtime._codec import Codec
+from cabaz.runtime.testing import crash_at
+from tests.runtime.kit import single
 
 LISBON = ZoneInfo("Europe/Lisbon")
 MORNING = datetime(2026, 3, 28, 9, tzinfo=LISBON)
@@ -181,3 +183,26 @@ LEAVES = st.one_of(
 def test_any_mixture_comes_back_from_a_list(value):
     codec = Codec(list)
     assert repr(codec.decode(codec.encode([value]))) == repr([value])
+
+
+@pytest.mark.parametrize(
+    ("annotation", "value"),
+    [
+        (Any, Decimal("1.50")),
+        (Accepted | Declined, Declined(reference="r")),
+        (dict, {"size": (1, 2)}),
+        (SecretStr, SecretStr("hunter2")),
+    ],
+)
+async def test_after_a_crash_already_done_gets_the_same_arguments(runtime, annotation, value):
+    sent = []
+
+    @tool(effect="mutate_external", already_done=lambda what: what in sent)
+    async def send(what: annotation) -> None:
+        sent.append(what)
+
+    graph = single(lambda ctx: ctx.call(send, value))
+    with crash_at("after_effect"):
+        await runtime.run(graph, "r")
+    assert ((await runtime.run(graph, "r")).status, sent) == ("success", [value])
+    assert {tuple(event.input) for event in runtime.trace(tool="send")} == {("what",)}

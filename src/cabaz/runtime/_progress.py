@@ -36,6 +36,8 @@ class Progress:
     """Mutations that were begun, and may or may not have happened."""
     effects: dict[str, Entry] = field(default_factory=dict)
     """The first entry of each mutation and child graph that a replay must come to again."""
+    clean_up: dict[str, Entry] = field(default_factory=dict)
+    """Mutations that a failure passed through, and that may have undone earlier ones."""
     replanned: list[range] = field(default_factory=list)
     """Steps whose effects were decided from a fresh read that has changed since."""
     not_before: dict[str, float] = field(default_factory=dict)
@@ -118,7 +120,8 @@ class Progress:
             needs = [key for key, error in self.errors.items() if error.data.get("needs_user")]
             self._forget([*needs, *self.cancelled])
         for key in data.get("clean_up", ()):
-            self.effects.pop(key, None)
+            if (effect := self.effects.pop(key, None)) and self.effects:
+                self.clean_up[key] = effect
             self.positions.pop(key, None)
 
     def _begin_effect(self, key: str, entry: Entry) -> None:

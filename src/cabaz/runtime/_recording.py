@@ -13,7 +13,7 @@ class Recording:
         self._unclaimed = set(progress.positions)
         self._order = deque(sorted((at, key) for key, at in progress.positions.items()))
         self._unmatched = dict(progress.effects)
-        self._unreached = {*progress.effects, *progress.updates}
+        self._unreached = {*progress.effects, *progress.updates, *progress.clean_up}
         starts = [(entry.step, key) for key, entry in progress.effects.items()]
         starts += [(step, key) for key, (step, _) in progress.updates.items()]
         self._changes = deque(sorted(starts))
@@ -60,6 +60,12 @@ class Recording:
     def excuse_before(self, step: int) -> None:
         """Let the effects before this step go unmatched."""
         self._unmatched = {key: e for key, e in self._unmatched.items() if e.step > step}
+
+    def clean_up_passed_by(self) -> list[Entry]:
+        """The mutations that cleaned up after a failure, and that this attempt has not come to."""
+        progress = self._progress
+        passed = (key for key in progress.clean_up if key in self._unreached)
+        return [progress.clean_up[key] for key in passed if key in progress.calls]
 
     def unmatched(self) -> dict[str, Entry]:
         """The recorded effects that the task has neither come to nor been excused from."""

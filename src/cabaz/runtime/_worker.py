@@ -113,6 +113,7 @@ class Worker:
         except ValueError as error:
             raise fault("bad_result", f"{task.name} returned: {explain(error)}") from None
         await self._drain(cancel=True)
+        self._flag_clean_up()
         self._record("success", output, **({"outcome": task.ends_as} if task.ends_as else {}))
 
     def _is_wanted(self) -> bool:
@@ -151,6 +152,19 @@ class Worker:
                     stray.cancel()
             await wait_out(strays, relay=not cancel)
 
+    def _flag_clean_up(self) -> None:
+        """Or a retry would succeed on a booking that its `except` block has cancelled."""
+        if passed := self.attempt.sequencer.recording.clean_up_passed_by():
+            name, step = passed[0].data.get("tool") or passed[0].data["graph"], passed[0].step
+            message = (
+                f"{self.task.name} called {name} at step {step}, when it had failed, and has since"
+                " gone on. What that call undid was not done again: check it."
+            )
+            self._flag(Degraded("clean_up_stands", message, fixer="user"))
+
+    def _flag(self, gap: Degraded) -> None:
+        self._scope.record("flag", {"key": gap.code, **encode(gap, self._session.secrets)})
+
     def _record_end(self, cause: BaseException) -> None:
         if isinstance(cause, Done) and not self._stopped and not self.attempt.unmatched():
             self._record_done(cause.outcome)
@@ -171,8 +185,7 @@ class Worker:
         final = self.attempt.graph.graph.outcome
         if final and not self.task.ends_as:
             message = f"{self.task.name} ended the run early, so it never reached {final}."
-            skipped = encode(Degraded(FINAL_TASK_SKIPPED, message), self._session.secrets)
-            self._scope.record("flag", {"key": FINAL_TASK_SKIPPED, **skipped})
+            self._flag(Degraded(FINAL_TASK_SKIPPED, message))
         self._record("success", outcome=outcome)
 
     def _record_divergence(self, unmatched: dict[str, Entry], cause: Failure | None = None) -> None:
