@@ -55,10 +55,11 @@ async def test_a_replay_waits_for_a_branch_that_is_busy_outside_the_journal(runt
 
 
 async def test_branches_that_sleep_into_another_order_keep_their_own_answers(runtime):
-    delays, world = {"big": 0.02, "small": 0}, []
+    delays, world, references = {"big": 0.02, "small": 0}, [], set()
 
     async def refund(ctx, order):
         await asyncio.sleep(delays[order])
+        references.add((order, ctx.uuid()))
         if await ctx.ask("Refund it?") == "yes":
             await ctx.call(add, item=order)
 
@@ -69,6 +70,7 @@ async def test_branches_that_sleep_into_another_order_keep_their_own_answers(run
         runtime.answer("r", question.id, said)
     delays.update(big=0, small=0.02)
     assert ((await runtime.run(graph, "r", deps=world)).status, world) == ("success", ["small"])
+    assert len(references) == 2
 
 
 async def test_as_completed_gives_each_coroutine_its_own_timer(runtime, clock):

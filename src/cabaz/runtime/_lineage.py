@@ -16,6 +16,7 @@ from typing import Any
 
 from cabaz.runtime import _event_loop
 from cabaz.runtime._codec import digest
+from cabaz.runtime._failures import Halt
 
 
 @dataclass(slots=True)
@@ -60,6 +61,11 @@ class _BranchTask(asyncio.Task[Any]):
     def __hash__(self) -> int:
         return self._hash
 
+    def __del__(self) -> None:
+        # asyncio would log the runtime's own way of stopping a branch as an error that nobody saw.
+        if not isinstance(self._exception, Halt):
+            super().__del__()
+
 
 class _TaskFactory:
     """Gives each asyncio task that a task's code starts a lineage. Others are made as before."""
@@ -81,10 +87,12 @@ class _TaskFactory:
             _current.reset(token)
 
     def _create(self, loop: Any, coro: Any, options: Any, lineage: Lineage | None) -> Any:
+        if lineage and self._previous in (None, getattr(asyncio, "eager_task_factory", None)):
+            # An eager branch would take an outcome while the code that started it has more to do.
+            options.pop("eager_start", None)
+            return _BranchTask(coro, lineage, loop=loop, **options)
         if self._previous:
             return self._previous(loop, coro, **options)
-        if lineage:
-            return _BranchTask(coro, lineage, loop=loop, **options)
         return asyncio.Task(coro, loop=loop, **options)
 
 
@@ -107,14 +115,18 @@ class Occurrences:
             if len(set(free.values())) > 1:
                 self._free[stem], self._highest[stem] = free, len(free)
 
-    def next_key(self, stem: str) -> str:
-        branch = current()
+    def next_number(self, stem: str) -> int:
         if free := self._free.get(stem):
+            branch = current()
             number = next((n for n, owner in free.items() if owner == branch), 0) or min(free)
             del free[number]
         else:
             number = self._highest[stem] = self._highest.get(stem, 0) + 1
-        self.last[stem], key = number, f"{stem}/{number}"
-        if branch:
+        return number
+
+    def next_key(self, stem: str) -> str:
+        number = self.last[stem] = self.next_number(stem)
+        key = f"{stem}/{number}"
+        if branch := current():
             self.branches[key] = branch
         return key

@@ -83,11 +83,14 @@ class Readings:
     """Values that a task reads without awaiting: the state's version, the time, random numbers.
 
     They cost no commit. They are stored with the task's next entry, which is before anything that
-    could depend on them. Each is [name, first occurrence, last occurrence, value].
+    could depend on them. Each is [name, first occurrence, last occurrence, value], and then the
+    asyncio branch that read it, unless that was the task itself.
     """
 
     def __init__(self, progress: Progress, asked_at: int = 0) -> None:
         self.unsaved: list[list[Any]] = []
+        self.branches: dict[str, str] = {}
+        """By "name/occurrence": the branch that made a recorded reading."""
         self._values: defaultdict[str, dict[int, Any]] = defaultdict(dict)
         acted = [entry.step for entry in progress.effects.values()]
         acted += [step for step, _ in progress.updates.values()]
@@ -103,17 +106,20 @@ class Readings:
             "random": failed_at,
         }
         for entry in progress.readings:
-            for name, first, last, value in entry.data["readings"]:
+            for name, first, last, value, *branch in entry.data["readings"]:
                 if not anew_after[name.rpartition("/")[2]] < entry.step <= failed_at:
-                    self._values[name].update(dict.fromkeys(range(first, last + 1), value))
+                    numbers = range(first, last + 1)
+                    self._values[name].update(dict.fromkeys(numbers, value))
+                    self.branches.update({f"{name}/{n}": b for b in branch for n in numbers})
 
     def get(self, name: str, occurrence: int) -> Any:
         """The recorded value, or None."""
         return self._values[name].get(occurrence) if name in self._values else None
 
-    def add(self, name: str, occurrence: int, value: object) -> None:
+    def add(self, name: str, occurrence: int, value: object, branch: str) -> None:
         last = self.unsaved[-1] if self.unsaved else None
-        if last and (last[0], last[2] + 1, last[3]) == (name, occurrence, value):
+        what = [value, branch] if branch else [value]
+        if last and (last[0], last[2] + 1, last[3:]) == (name, occurrence, what):
             last[2] = occurrence
         else:
-            self.unsaved.append([name, occurrence, occurrence, value])
+            self.unsaved.append([name, occurrence, occurrence, *what])

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, TypeVar, cast
 
+from cabaz.runtime import _lineage
 from cabaz.runtime._branches import Branch
 from cabaz.runtime._budgets import Hold
 from cabaz.runtime._codec import explain
@@ -16,7 +17,6 @@ from cabaz.runtime._failures import Halt, Refused, encode, fault
 from cabaz.runtime._graph import Graph, Task
 from cabaz.runtime._history import GraphProgress
 from cabaz.runtime._journal import Entry
-from cabaz.runtime._lineage import Occurrences
 from cabaz.runtime._progress import Progress
 from cabaz.runtime._recording import Readings, Recording
 from cabaz.runtime._sequencer import Sequencer
@@ -112,8 +112,8 @@ class Attempt:
         self.recorded_parameters: dict[str, set[frozenset[str]]] = {}
         """By tool: the parameters that it had when earlier attempts called it."""
         self.taken_questions: set[str] = set()
-        self.occurrences = Occurrences(self.progress.branches)
-        self._reads: Counter[str] = Counter()
+        self.occurrences = _lineage.Occurrences(self.progress.branches)
+        self._reads = _lineage.Occurrences({})
 
     @property
     def progress(self) -> Progress:
@@ -140,6 +140,7 @@ class Attempt:
         steps = [entry.step for entry in questions if not entry.data.get("needs_user")]
         asked_at = max((step for step in steps if step < progress.failed_at), default=0)
         self.readings = Readings(progress, asked_at)
+        self._reads = _lineage.Occurrences(self.readings.branches)
         self.sequencer.replay(Recording(progress))
 
     def pass_over(self, prefix: str) -> None:
@@ -165,12 +166,12 @@ class Attempt:
 
     def read(self, name: str, make: Callable[[], R]) -> R:
         """A value that is made the first time, and is the same in every replay."""
-        occurrence = self._reads[name] = self._reads[name] + 1
+        occurrence = self._reads.next_number(name)
         value: R | None = self.readings.get(name, occurrence)
         if value is None:
             value = make()
             if not self.stopping or self.lets_tools_finish:
-                self.readings.add(name, occurrence, value)
+                self.readings.add(name, occurrence, value, _lineage.current())
         return value
 
     def watch(self, step: Coroutine[Any, Any, R]) -> Coroutine[Any, Any, R]:

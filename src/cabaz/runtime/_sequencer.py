@@ -21,7 +21,7 @@ from cabaz.runtime._history import Awaited
 from cabaz.runtime._journal import Entry
 from cabaz.runtime._progress import Progress
 from cabaz.runtime._recording import Recording
-from cabaz.runtime._session import Session
+from cabaz.runtime._session import Session, logger
 
 LINGER = 2.0
 """Seconds that a task is kept in memory for an `asyncio.sleep` or time-out of its own."""
@@ -31,6 +31,10 @@ MAX_SPINS = 1000
 """Code that polls with `asyncio.sleep(0)` never waits, and is served after this many turns."""
 BLIND_SPINS = 40
 """Turns that are taken for enough on an event loop that cannot be inspected."""
+TIMER_DROPPED = (
+    "A task of run %s now waits without a process, so its asyncio.sleep or asyncio time-out will"
+    " not fire. Use ctx.sleep, or the expires or timeout of the wait."
+)
 
 Future = asyncio.Future[None]
 
@@ -248,6 +252,8 @@ class Sequencer:
         if not waits or self._will_move(LINGER):
             return
         if not any(map(self._is_ready, waits)):
+            if _event_loop.next_timer(self._loop, self) is not None:
+                logger.warning(TIMER_DROPPED, self._session.log.run)
             raise Suspend(Awaited.any_of([wait.awaited for wait in waits if wait.awaited]))
 
     def _will_move(self, patience: float) -> bool:
