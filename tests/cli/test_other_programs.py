@@ -177,7 +177,8 @@ def test_a_diverged_replay_is_resolved_by_answering_it(folder):
     resume = start("drifting")
     typed("answer fine --run drifting")
     (folder / "unjournalled.txt").write_text("b")
-    assert "(continue)" in typed(resume, expect=1)
+    shown = typed(resume, expect=1)
+    assert "(continue)" in shown and '{"text": "a"}' in shown
     assert (folder / "ledger.txt").read_text() == "a"
     typed("answer continue --run drifting")
     typed(resume)

@@ -185,12 +185,9 @@ async def branch(ctx, kind, parts, line, trail):
     jobs = [asyncio.create_task(start(n)) for n in numbers]
     try:
         if kind == "completed":
-            order = asyncio.Queue()
-            for job in jobs:
-                job.add_done_callback(order.put_nowait)
-            return [(await order.get()).result() for _ in jobs]
-        await asyncio.wait(jobs, return_when=asyncio.FIRST_COMPLETED)
-        winners = [job.done() and job.result() for job in jobs]
+            return [await job for job in asyncio.as_completed(jobs)]
+        done, _ = await asyncio.wait(jobs, return_when=asyncio.FIRST_COMPLETED)
+        winners = [job.result() for job in done]
         trail = await step(ctx, ("effect",), f"{line}.won", f"{trail}{winners}")
         if kind == "first":  # The losers go on, beside the winner's effect.
             await asyncio.gather(*jobs)

@@ -71,6 +71,31 @@ async def test_a_resume_does_not_make_both_a_call_and_its_fallback(
     assert ((await runtime.run(graph, "r", deps=world)).status, world) == ("success", ["amex"])
 
 
+@pytest.mark.parametrize("acted_on_it", [True, False])
+async def test_a_caught_read_is_made_again_unless_that_changes_what_was_done(
+    runtime, down, acted_on_it
+):
+    @tool(effect="read")
+    async def live_price() -> str:
+        if down:
+            raise Failure("down", "Down.")
+        return "live"
+
+    async def body(ctx):
+        price = "listed"
+        with suppress(Failure):
+            price = await ctx.call(live_price)
+        await ctx.call(add, price if acted_on_it else "listed")
+        if down:
+            raise KeyError("a bug")
+        return price
+
+    await runtime.run(graph := single(body), "r", deps=(world := []))
+    down.clear()
+    price = result(runtime, graph, await runtime.resume("r", deps=world))
+    assert (price, world) == ("listed" if acted_on_it else "live", ["listed"])
+
+
 async def test_a_person_can_have_a_caught_call_retried(runtime, charge, down):
     async def body(ctx):
         failed = 2

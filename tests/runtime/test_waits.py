@@ -55,6 +55,16 @@ async def test_a_signal_of_the_wrong_type_can_be_passed_over(runtime):
     assert result(runtime, graph, await runtime.run(graph, "r")) == 2
 
 
+async def test_a_run_that_a_bad_signal_failed_takes_the_next_at_a_resume(runtime):
+    runtime.start(graph := single(lambda ctx: ctx.wait_for_signal("n", int)), "r")
+    for value in ("x", "y"):
+        runtime.signal("r", "n", value)
+        for _ in range(2):
+            assert (await runtime.resume("r")).error.code == "bad_signal"
+    runtime.signal("r", "n", 2)
+    assert result(runtime, graph, await runtime.resume("r")) == 2
+
+
 @pytest.mark.parametrize(("after", "winner"), [(9, "signal"), (11, "timer")])
 async def test_what_came_first_wins_however_late_the_run_is_driven(runtime, clock, after, winner):
     async def body(ctx):

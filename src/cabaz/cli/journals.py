@@ -1,6 +1,7 @@
 """Opens and reports on runs: the household's, or another program's with `--journal FILE`."""
 
 import asyncio
+import json
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -124,7 +125,8 @@ def report(journal: Path | None, run: Run, *, as_json: bool) -> None:
         say("program.stands", run=run.id, status=status_in_words(run, words))
     else:
         say("show.status", run=run.id, status=f"status.{run.status}")
-    if run.error and (run.status == "failed" or journal):
+    in_a_question = journal and run.error and run.error.message in (q.text for q in run.questions)
+    if run.error and (run.status == "failed" or journal) and not in_a_question:
         say("journal.error", message=words.failure(run.error.code, run.error.message))
     if journal:
         for gap in run.gaps:
@@ -145,3 +147,7 @@ def list_questions(journal: Path | None, run: Run) -> None:
         options = f" ({' / '.join(asked.options)})" if asked.options else ""
         words = question_in_words(voice_for(journal), asked)
         console().print(plain(f"{asked.id}  {words}{options}"), soft_wrap=True)
+        about_a_call = isinstance(asked.context, dict) and "tool" in asked.context
+        if journal and asked.context is not None and not about_a_call:
+            context = json.dumps(asked.context, ensure_ascii=False)
+            console().print(plain(f"{' ' * len(asked.id)}  {context}"), soft_wrap=True)

@@ -279,7 +279,7 @@ class History:
         waited = task.state == "blocked"  # One that only waited must decide as it did before.
         if not waited:
             task.forget_failures()
-            task.forget_last_signal_timeout()
+            task.forget_failed_signal(self.signals)
         task.state, task.failures = "pending", 0
         for key, question in list(task.questions.items()):
             asked = self.asked[question]

@@ -1,6 +1,6 @@
 """What one task has done, as a fold over its entries."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sized
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,6 +10,7 @@ from cabaz.runtime._values import TaskState
 RETRIED = "retry"
 """The status of a failed call that will be made again."""
 SIGNAL_TIMEOUT = "signal_timeout"
+BAD_SIGNAL = "bad_signal"
 
 
 @dataclass
@@ -98,12 +99,26 @@ class Progress:
     def forget_wait(self, key: str) -> None:
         for each in (self.questions, self.waits, self.woken, self.positions):
             each.pop(key, None)
+        self.refusals.discard(key)
 
-    def forget_last_signal_timeout(self) -> None:
-        if self.error and self.error["error_code"] == SIGNAL_TIMEOUT:
-            ends = [entry for key, entry in self.woken.items() if key in self.waits]
-            for entry in [each for each in ends if each.data["status"] == "expired"][-1:]:
-                self.forget_wait(entry.data["key"])
+    def forget_failed_signal(self, kept: Mapping[str, Sized]) -> None:
+        """Wait again after a time-out, or after a bad signal if another is `kept` in its place."""
+        code = self.error and self.error["error_code"]
+        for key, end in reversed(self.woken.items()):
+            if code == SIGNAL_TIMEOUT and end.data["status"] == "expired":
+                return self.forget_wait(key)
+            if code == BAD_SIGNAL and key in self.refusals:
+                return self.forget_wait(key) if kept.get(end.data["signal"]) else None
+
+    def retried_reads(self, before: int) -> list[str]:
+        """Reads that failed before this step, have worked since, and have led to no effect yet."""
+        acted = max((entry.step for entry in self.effects.values()), default=0)
+        return [
+            key
+            for key, error in self.forgotten.items()
+            if error.step < before and key in self.calls and self.calls[key].step > acted
+            if "effect" not in self.calls[key].data
+        ]
 
     def _change_state(self, entry: Entry) -> None:
         data = entry.data
@@ -119,6 +134,10 @@ class Progress:
             self.failed_at = entry.step
             needs = [key for key, error in self.errors.items() if error.data.get("needs_user")]
             self._forget([*needs, *self.cancelled])
+        for key in data.get("old_errors", ()):
+            del self.calls[key]
+            self.errors[key] = self.forgotten.pop(key)
+            self.positions[key] = self.errors[key].step
         for key in data.get("clean_up", ()):
             if (effect := self.effects.pop(key, None)) and self.effects:
                 self.clean_up[key] = effect

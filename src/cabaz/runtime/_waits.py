@@ -11,7 +11,7 @@ from cabaz.runtime._errors import Failure
 from cabaz.runtime._failures import fault
 from cabaz.runtime._history import Awaited
 from cabaz.runtime._journal import Entry
-from cabaz.runtime._progress import SIGNAL_TIMEOUT
+from cabaz.runtime._progress import BAD_SIGNAL, SIGNAL_TIMEOUT
 from cabaz.runtime._scope import Scope
 from cabaz.runtime._sequencer import Wait
 
@@ -95,7 +95,11 @@ async def receive(scope: Scope, name: str, codec: Codec, until: float | None) ->
     try:
         return codec.decode(dumps(loads(session.load(signal, signal.output))))
     except ValueError as error:
-        raise fault("bad_signal", f"The signal {name}: {explain(error)}") from None
+        advice = "Send another and resume the run."
+        failure = fault(BAD_SIGNAL, f"The signal {name}: {explain(error)}. {advice}")
+        if key not in attempt.progress.refusals:
+            scope.refuse(failure, key=key)
+        raise failure from None
 
 
 def _begin(scope: Scope, key: str, fields: dict[str, Any]) -> Entry:

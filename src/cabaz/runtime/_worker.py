@@ -169,7 +169,12 @@ class Worker:
         if isinstance(cause, Done) and not self._stopped and not self.attempt.unmatched():
             self._record_done(cause.outcome)
         elif isinstance(cause, Diverged) or (isinstance(cause, Done) and not self._stopped):
-            self._record_divergence(self.attempt.unmatched())
+            unmatched = self.attempt.unmatched()
+            first = min((entry.step for entry in unmatched.values()), default=0)
+            if reads := self.attempt.progress.retried_reads(before=first):
+                self._record("retry", old_errors=reads)  # It had acted on their failure.
+            else:
+                self._record_divergence(unmatched)
         elif isinstance(cause, Suspend):
             awaited = {name: value for name, value in cause.awaited._asdict().items() if value}
             self._record("blocked", **{"questions": [], **awaited})
