@@ -96,6 +96,24 @@ async def test_a_caught_read_is_made_again_unless_that_changes_what_was_done(
     assert (price, world) == ("listed" if acted_on_it else "live", ["listed"])
 
 
+async def test_a_resume_retries_the_branch_that_failed_and_not_the_one_that_fell_back(
+    runtime, charge, down
+):
+    async def branch(ctx, card):
+        if card == "the rest":
+            return await ctx.call(charge, card)
+        try:
+            await ctx.call(charge, card)
+        except Declined:
+            await ctx.call(charge, "amex")
+
+    graph, world = single(lambda ctx: ctx.map(branch, ["the rest", "visa"])), []
+    await runtime.run(graph, "r", deps=world)
+    down.clear()
+    run = await runtime.resume("r", deps=world)
+    assert (run.status, world) == ("success", ["amex", "the rest"])
+
+
 async def test_a_person_can_have_a_caught_call_retried(runtime, charge, down):
     async def body(ctx):
         failed = 2

@@ -87,7 +87,8 @@ async def test_a_halt_lets_the_other_branches_finish_their_tools(runtime, connec
 
     async def body(ctx):
         if fan_out == "map":
-            return await ctx.map(branch, range(2))
+            await ctx.map(branch, range(2))
+            return
         async with asyncio.TaskGroup() as group:
             for n in range(2):
                 group.create_task(branch(ctx, n))

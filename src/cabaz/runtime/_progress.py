@@ -106,19 +106,18 @@ class Progress:
         code = self.error and self.error["error_code"]
         for key, end in reversed(self.woken.items()):
             if code == SIGNAL_TIMEOUT and end.data["status"] == "expired":
-                return self.forget_wait(key)
+                self.forget_wait(key)
+                break
             if code == BAD_SIGNAL and key in self.refusals:
-                return self.forget_wait(key) if kept.get(end.data["signal"]) else None
+                if kept.get(end.data["signal"]):
+                    self.forget_wait(key)
+                break
 
-    def retried_reads(self, before: int) -> list[str]:
-        """Reads that failed before this step, have worked since, and have led to no effect yet."""
+    def replayable_errors(self) -> list[Entry]:
+        """The forgotten errors that may be given again: no retry of theirs has led to an effect."""
         acted = max((entry.step for entry in self.effects.values()), default=0)
-        return [
-            key
-            for key, error in self.forgotten.items()
-            if error.step < before and key in self.calls and self.calls[key].step > acted
-            if "effect" not in self.calls[key].data
-        ]
+        settled = {k for k, e in self.calls.items() if "effect" in e.data or e.step < acted}
+        return [error for key, error in self.forgotten.items() if key not in settled]
 
     def _change_state(self, entry: Entry) -> None:
         data = entry.data
@@ -135,7 +134,8 @@ class Progress:
             needs = [key for key, error in self.errors.items() if error.data.get("needs_user")]
             self._forget([*needs, *self.cancelled])
         for key in data.get("old_errors", ()):
-            del self.calls[key]
+            self.calls.pop(key, None)
+            self.cancelled.discard(key)
             self.errors[key] = self.forgotten.pop(key)
             self.positions[key] = self.errors[key].step
         for key in data.get("clean_up", ()):

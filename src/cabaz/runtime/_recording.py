@@ -1,6 +1,7 @@
 """What earlier attempts at a task recorded, and how much of it this attempt has come to."""
 
 from collections import defaultdict, deque
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from cabaz.runtime._journal import Entry
@@ -77,6 +78,22 @@ class Recording:
                 if key in effects and not any(entry.step in steps for steps in replanned)
             }
         return self._unmatched
+
+
+def errors_behind(effects: Collection[Entry], errors: Iterable[Entry]) -> list[Entry]:
+    """The errors, oldest first, that a task may have caught on its way to these effects.
+
+    Those of the effects' own branches are preferred, since another branch may have failed the task.
+    """
+
+    def place(entry: Entry) -> object:
+        return entry.data["parent"], entry.data.get("branch")
+
+    last = {place(effect): effect.step for effect in effects}
+    first = min((effect.step for effect in effects), default=0)
+    errors = sorted(errors, key=lambda error: error.step)
+    own = [error for error in errors if error.step < last.get(place(error), 0)]
+    return own or [error for error in errors if error.step < first]
 
 
 class Readings:

@@ -104,7 +104,9 @@ class Attempt:
         """Transient failures that their call has already retried."""
         self.clean_up: dict[str, BaseException] = {}
         """Calls that were made in `except` or `finally`, and the error that was being handled."""
-        self.after_old_error: dict[str, Entry] | None = None
+        effects, last = self.progress.effects, self.progress.last
+        keys = last.data.get("unmatched", ()) if last else ()
+        self.after_old_error = {key: effects[key] for key in keys if key in effects}
         """The effects that made it replay a forgotten error, until it takes a new step."""
         self.past = StateCursor(graph.graph.state, self.session.host.journal)
         self.own_version = 0

@@ -20,7 +20,7 @@ from cabaz.runtime._failures import Diverged, Halt, Suspend
 from cabaz.runtime._history import Awaited
 from cabaz.runtime._journal import Entry
 from cabaz.runtime._progress import Progress
-from cabaz.runtime._recording import Recording
+from cabaz.runtime._recording import Recording, errors_behind
 from cabaz.runtime._session import Session, logger
 
 LINGER = 2.0
@@ -72,8 +72,8 @@ class Sequencer:
         self._ties = itertools.count()
         self._new_steps: list[Future] = []
         self._new_effects: list[Future] = []
-        self._failed_before: list[tuple[int, Future]] = []
-        """A heap of the held effects that have an earlier error, by its step."""
+        self._failed_before: dict[Future, Entry] = {}
+        """Held effects, and the error that each ended in before its task failed."""
         self._waits: dict[Wait, None] = {}
         self._ready: list[Wait] = []
         self._scheduled, self._spins = False, 0
@@ -120,7 +120,7 @@ class Sequencer:
             return None
         future = Future()
         if error:
-            heapq.heappush(self._failed_before, (error.step, future))
+            self._failed_before[future] = error
         await self._join(self._new_effects, future)
         return error if self._unmatched() else None
 
@@ -240,11 +240,11 @@ class Sequencer:
         """The task wants new effects before its old ones. It may have caught an error of theirs."""
         if self._will_move(self._session.history.spent.seconds + LINGER):
             return False
-        while self._failed_before:
-            if not (future := heapq.heappop(self._failed_before)[1]).done():
-                future.set_result(None)
-                return True
-        raise Diverged
+        held = self._failed_before = {f: e for f, e in self._failed_before.items() if not f.done()}
+        if not (errors := errors_behind(self._unmatched().values(), held.values())):
+            raise Diverged
+        next(future for future, error in held.items() if error is errors[0]).set_result(None)
+        return True
 
     def _suspend_if_idle(self) -> None:
         """Unwind a task that only waits for the outside."""

@@ -113,7 +113,8 @@ class Step(ABC):
 
     async def _take(self) -> Any:
         attempt, sequencer = self.attempt, self.attempt.sequencer
-        began, attempt.after_old_error = self.session.history.step, None
+        began = self.session.history.step
+        attempt.after_old_error.clear()
         try:
             sequencer.in_flight += 1
             try:

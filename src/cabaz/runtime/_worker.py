@@ -25,6 +25,7 @@ from cabaz.runtime._graph import Task
 from cabaz.runtime._host import inside_task, inside_tool
 from cabaz.runtime._insight import FINAL_TASK_SKIPPED
 from cabaz.runtime._journal import Entry
+from cabaz.runtime._recording import errors_behind
 from cabaz.runtime._recovery import settle_unfinished
 from cabaz.runtime._scope import Attempt, GraphRun, Scope
 from cabaz.runtime._threads import wait_out
@@ -169,12 +170,7 @@ class Worker:
         if isinstance(cause, Done) and not self._stopped and not self.attempt.unmatched():
             self._record_done(cause.outcome)
         elif isinstance(cause, Diverged) or (isinstance(cause, Done) and not self._stopped):
-            unmatched = self.attempt.unmatched()
-            first = min((entry.step for entry in unmatched.values()), default=0)
-            if reads := self.attempt.progress.retried_reads(before=first):
-                self._record("retry", old_errors=reads)  # It had acted on their failure.
-            else:
-                self._record_divergence(unmatched)
+            self._replay_with_old_errors_or_stop()
         elif isinstance(cause, Suspend):
             awaited = {name: value for name, value in cause.awaited._asdict().items() if value}
             self._record("blocked", **{"questions": [], **awaited})
@@ -193,11 +189,20 @@ class Worker:
             self._flag(Degraded(FINAL_TASK_SKIPPED, message))
         self._record("success", outcome=outcome)
 
+    def _replay_with_old_errors_or_stop(self) -> None:
+        """A retry may have left its path only because a call that had failed went otherwise."""
+        unmatched = self.attempt.unmatched()
+        if errors := errors_behind(unmatched.values(), self.attempt.progress.replayable_errors()):
+            keys = [error.data["key"] for error in errors]
+            self._record("retry", old_errors=keys, unmatched=list(unmatched))
+        else:
+            self._record_divergence(unmatched)
+
     def _record_divergence(self, unmatched: dict[str, Entry], cause: Failure | None = None) -> None:
-        """The task is blocked and not failed, so that it forgets nothing before its next replay."""
+        """The task is blocked, and forgets nothing before its next replay unless it also failed."""
         question, failure = _questions.report_divergence(self._scope, unmatched, cause)
-        fields = encode(failure, self._session.secrets) | ({"needs_user": True} if cause else {})
-        self._record("blocked", questions=[question], **fields)
+        fields = encode(failure, self._session.secrets) | ({"failed": True} if cause else {})
+        self._record("blocked", None, questions=[question], **fields)
         self._session.end("failed", failure, at_once=False)
 
     def _record_failure(self, failure: Failure, cause: BaseException) -> None:
