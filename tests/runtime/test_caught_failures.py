@@ -114,6 +114,22 @@ async def test_a_resume_retries_the_branch_that_failed_and_not_the_one_that_fell
     assert (run.status, world) == ("success", ["amex", "the rest"])
 
 
+async def test_a_question_is_not_asked_again_once_its_expiry_was_acted_on(runtime, clock, down):
+    async def body(ctx):
+        try:
+            await ctx.ask("Approve?")
+        except Failure:
+            await ctx.call(add, "escalated")
+        if down:
+            raise KeyError("a bug")
+
+    await runtime.run(graph := single(body), "r", deps=(world := []))
+    clock.advance(2 * 86_400)
+    assert (await runtime.run(graph, "r", deps=world)).status == "failed"
+    down.clear()
+    assert ((await runtime.resume("r", deps=world)).status, world) == ("success", ["escalated"])
+
+
 async def test_a_person_can_have_a_caught_call_retried(runtime, charge, down):
     async def body(ctx):
         failed = 2

@@ -108,6 +108,20 @@ async def test_a_halt_lets_the_other_branches_finish_their_tools(runtime, connec
     assert (run.status, sorted(world), run.state_version) == ("success", ["0", "1"], 2)
 
 
+@pytest.mark.parametrize("fan_out", ["map", "gather"])
+async def test_a_branch_can_end_the_run(runtime, fan_out):
+    async def branch(ctx, n):
+        if await ctx.call(echo, n) == 0:
+            ctx.done("found")
+
+    async def body(ctx):
+        if fan_out == "map":
+            await ctx.map(branch, range(3))
+        await asyncio.gather(branch(ctx, 0), return_exceptions=True)
+
+    assert (await runtime.run(single(body))).status == "found"
+
+
 class Tally(BaseModel, frozen=True):
     count: int = 0
 

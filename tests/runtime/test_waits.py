@@ -87,6 +87,16 @@ async def test_a_signal_that_came_too_late_is_received_after_a_resume(runtime, c
     assert result(runtime, graph, await runtime.resume("r")) == "late"
 
 
+async def test_one_resume_gives_every_branch_its_late_signal(runtime, clock):
+    graph = single(lambda ctx: ctx.map(lambda ctx, n: ctx.wait_for_signal(n, timeout=10), "abc"))
+    await runtime.run(graph, "r")
+    clock.advance(11)
+    for name in "abc":
+        runtime.signal("r", name, name)
+    assert (await runtime.run(graph, "r")).error.code == "signal_timeout"
+    assert result(runtime, graph, await runtime.resume("r")) == [*"abc"]
+
+
 async def test_a_signal_reaches_a_branch_while_another_works(runtime, connect):
     gate = Gate()
 

@@ -166,7 +166,8 @@ class Context(ContextTools[Deps, Input, State]):
             refusal = Refused("outcome_refused", f"{own.name} may not end as {outcome}.")
             self._scope.violate(refusal)
             raise refusal
-        raise Done(outcome)
+        self._attempt.done = Done(outcome)
+        raise self._attempt.done
 
     def subrun(
         self,

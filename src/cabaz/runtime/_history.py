@@ -281,13 +281,14 @@ class History:
             task.forget_failures()
             task.forget_failed_signal(self.signals)
         task.state, task.failures = "pending", 0
+        acted_on = task.waits_acted_on()
         for key, question in list(task.questions.items()):
             asked = self.asked[question]
             expired = asked.reply is not None and asked.reply.data.get("status") == "expired"
             if asked.question.data.get("needs_user") and (expired or asked.reply is None):
                 asked.reply = asked.reply or asked.question
                 task.forget_wait(key)
-            elif expired and not waited:
+            elif expired and not waited and key not in acted_on:
                 task.forget_wait(key)
 
 

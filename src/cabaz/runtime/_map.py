@@ -83,9 +83,11 @@ class Map:
     def _end_lane(self, lane: asyncio.Task[None]) -> None:
         self._lanes.remove(lane)
         stop = asyncio.CancelledError() if lane.cancelled() else lane.exception()
+        if self._ended.done():
+            return
         if stop:  # Not a failure of the branch, but an end to the whole task.
             self._errors.insert(0, stop)
-        if (stop or not self._lanes) and not self._ended.done():
+        if stop or not self._lanes:
             self._ended.set_result(None)
 
     async def _widen(self) -> None:

@@ -13,6 +13,11 @@ SIGNAL_TIMEOUT = "signal_timeout"
 BAD_SIGNAL = "bad_signal"
 
 
+def branch_of(entry: Entry) -> object:
+    """What the steps of one branch of a task have in common."""
+    return entry.data["parent"], entry.data.get("branch")
+
+
 @dataclass
 class Progress:
     """A step is found by its key. Its position says when the task was given its outcome."""
@@ -103,15 +108,19 @@ class Progress:
 
     def forget_failed_signal(self, kept: Mapping[str, Sized]) -> None:
         """Wait again after a time-out, or after a bad signal if another is `kept` in its place."""
-        code = self.error and self.error["error_code"]
-        for key, end in reversed(self.woken.items()):
-            if code == SIGNAL_TIMEOUT and end.data["status"] == "expired":
+        code, acted_on = self.error and self.error["error_code"], self.waits_acted_on()
+        last = {branch_of(end): end for end in self.woken.values() if "signal" in end.data}
+        for end in last.values():
+            key = end.data["key"]
+            expired = code == SIGNAL_TIMEOUT and end.data["status"] == "expired"
+            bad = code == BAD_SIGNAL and key in self.refusals and kept.get(end.data["signal"])
+            if (expired or bad) and key not in acted_on:
                 self.forget_wait(key)
-                break
-            if code == BAD_SIGNAL and key in self.refusals:
-                if kept.get(end.data["signal"]):
-                    self.forget_wait(key)
-                break
+
+    def waits_acted_on(self) -> set[str]:
+        """The waits whose branch went on to an effect, so that they must end as they did."""
+        last = {branch_of(effect): effect.step for effect in self.effects.values()}
+        return {key for key, end in self.woken.items() if end.step < last.get(branch_of(end), 0)}
 
     def replayable_errors(self) -> list[Entry]:
         """The forgotten errors that may be given again: no retry of theirs has led to an effect."""

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 from cabaz.runtime._journal import Entry
-from cabaz.runtime._progress import Progress
+from cabaz.runtime._progress import Progress, branch_of
 
 
 class Recording:
@@ -85,14 +85,10 @@ def errors_behind(effects: Collection[Entry], errors: Iterable[Entry]) -> list[E
 
     Those of the effects' own branches are preferred, since another branch may have failed the task.
     """
-
-    def place(entry: Entry) -> object:
-        return entry.data["parent"], entry.data.get("branch")
-
-    last = {place(effect): effect.step for effect in effects}
+    last = {branch_of(effect): effect.step for effect in effects}
     first = min((effect.step for effect in effects), default=0)
     errors = sorted(errors, key=lambda error: error.step)
-    own = [error for error in errors if error.step < last.get(place(error), 0)]
+    own = [error for error in errors if error.step < last.get(branch_of(error), 0)]
     return own or [error for error in errors if error.step < first]
 
 

@@ -13,7 +13,7 @@ from cabaz.runtime._branches import Branch
 from cabaz.runtime._budgets import Hold
 from cabaz.runtime._codec import explain
 from cabaz.runtime._errors import Failure
-from cabaz.runtime._failures import Halt, Refused, encode, fault
+from cabaz.runtime._failures import Done, Halt, Refused, encode, fault
 from cabaz.runtime._graph import Graph, Task
 from cabaz.runtime._history import GraphProgress
 from cabaz.runtime._journal import Entry
@@ -91,6 +91,8 @@ class Attempt:
         """Set once it may take no further step."""
         self.returned = False
         """Set once its function has. Steps that were asked for before still go on."""
+        self.done: Done | None = None
+        """From `ctx.done`. It holds even if nothing awaits the branch that raised it."""
         self.sequencer = Sequencer(self.session, self.unmatched, stop)
         self.readings = Readings(Progress())
         self.replanned: tuple[str, ...] = ()

@@ -103,6 +103,8 @@ class Worker:
         await settle_unfinished(self._scope, self._make_context)
         self.attempt.begin_replay()
         value = await task.function(self._make_context(self._scope))
+        if self.attempt.done:
+            raise self.attempt.done
         await self._refuse_unawaited()
         await self._finish_strays()
         if self._stopped or session.ending:
