@@ -6,6 +6,7 @@ docs/substitutes.md gives the files' format.
 """
 
 import sys
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from pathlib import Path
@@ -22,6 +23,7 @@ HEADING = """\
 # measure = [weight towards "acceptable", weight towards "unsuitable"]
 """
 PENALTY = 6.0  # on the squared weights, since many measures overlap
+LEAST_EXAMPLES = 15  # that show a measure, for it to get a weight
 NEWTON_STEPS = 12
 
 Example = tuple[Mapping[str, float], bool, bool]
@@ -42,7 +44,8 @@ def examples(cases: Iterable[Case]) -> Iterator[Example]:
 
 def fit(labelled: Sequence[Example]) -> Weights:
     """Two ridge logistic regressions, by Newton's method."""
-    names = sorted({name for evidence, _, _ in labelled for name in evidence})
+    seen = Counter(name for evidence, _, _ in labelled for name in evidence if evidence[name])
+    names = sorted(name for name, count in seen.items() if count >= LEAST_EXAMPLES)
     inputs = np.array([[1, *(e.get(name, 0) for name in names)] for e, _, _ in labelled], float)
     penalty = np.diag([1e-6] + [PENALTY] * len(names))
     fitted = []

@@ -154,6 +154,22 @@ def test_a_veggie_dish_is_not_replaced_by_one_that_does_not_say_so():
     assert offered(veggie, plain) == []
 
 
+@pytest.mark.parametrize("coffee", ["CAFÉ TORRA MOÍDO 250G", "CAFÉ TORRA LOTE CHÁVENA 250G"])
+@pytest.mark.parametrize(
+    "milky",
+    ["CAFÉ TORRA CAPPUCCINO SAQUETAS 250G", "CAPUCINO TORRA 10X25G", "CAFÉ TORRA COM LEITE 250G"],
+)
+def test_coffee_and_cappuccino_are_never_swapped(coffee, milky):
+    assert offered(product(coffee), product(milky)) == []
+    assert offered(product(milky), product(coffee)) == []
+
+
+def test_a_litre_replaces_a_small_bottle_of_the_same_but_not_lunch_box_packs():
+    litre = [product("SUMO POMAR MAÇÃ 1L", "2")]
+    assert rank(product("SUMO POMAR MAÇÃ 250ML", "0.7"), Decimal(4), litre).pick.quantity == 1
+    assert rank(product("SUMO POMAR MAÇÃ 3X200ML", "1.5"), Decimal(2), litre).pick is None
+
+
 def test_a_size_that_lost_its_point_is_read_by_its_price():
     bottle = product("ÁGUA RIO 1.5L", "0.5")
     assert rank(product("ÁGUA PICO 15L", "0.5"), Decimal(2), [bottle]).pick.quantity == 2
@@ -169,7 +185,8 @@ def test_a_near_product_of_another_kind_is_shown():
 def test_the_weights_are_those_of_the_measures_taken():
     dairy = {"category": "alimentacao/lacteos/leites"}
     compared = compare(MILK.but(**dairy), Decimal(1), [DEARER.but(**dairy), DEARER])
-    assert {name for each in compared for name in each.evidence} == weights().keys() - {"bias"}
+    unmatched = {name for each in compared for name in each.evidence} ^ weights().keys()
+    assert {n for n in unmatched if not n.startswith(("kind_", "aisle_", "trait_"))} == {"bias"}
 
 
 def test_fitting_finds_the_measure_that_decides():
@@ -177,6 +194,7 @@ def test_fitting_finds_the_measure_that_decides():
     fitted = fit([({"near": n % 2, "noise": n // 2 % 2}, n % 2, not n % 2) for n in range(400)])
     assert fitted["near"][0] > 2 > -2 > fitted["near"][1]
     assert fitted["noise"] == (0, 0)
+    assert "rare" not in fit([({"rare": n < 3}, n < 200, n > 300) for n in range(400)])
 
 
 def test_searches_widen_and_keep_the_diet_until_the_last():

@@ -66,6 +66,7 @@ class Facet:
     best: str | None
     beyond_kind: bool
     defining: bool
+    taste: bool
     strict: frozenset[str]
     lenient: frozenset[str]
     only: frozenset[str]
@@ -115,6 +116,7 @@ def _facet(name: str, table: dict[str, Any]) -> Facet:
         best=table.get("best"),
         beyond_kind=table.get("beyond_kind", False),
         defining=table.get("defining", False),
+        taste=table.get("taste", False),
         strict=kind_set(table.get("strict", "")),
         lenient=kind_set(table.get("lenient", "")),
         only=kind_set(table.get("only", "")),

@@ -73,6 +73,8 @@ def _change(facet: Facet, ours: frozenset[str], theirs: frozenset[str], kind: st
     # Saying less, like chocolate for banana and chocolate, brings nothing new.
     if theirs < ours and facet.defining and facet.changed == "ask":
         return "mild"
+    if theirs < ours and facet.changed == "never" and facet.lost == "ask":
+        return "ask"
     if kind in facet.lenient or any(swapped <= family for family in facet.families):
         return "mild"
     return "ask" if any(swapped <= group for group in facet.kin) else facet.changed
@@ -83,8 +85,9 @@ def _kind_verdict(original: Traits, other: Traits) -> Verdict:
     if {original.kind, other.kind} <= vocabulary("kinds")["spellings"].keys():
         return "never"
     pairs = ((original, other), (other, original))
-    related = any(not missing(one.content[:1], two) for one, two in pairs)
-    return "fine" if related else "never"
+    named = [not missing(one.content[:1], two) for one, two in pairs]
+    # The head of a hake names the hake, but the hake does not name its head.
+    return "fine" if all(named) else "mild" if any(named) else "never"
 
 
 def _wording_needs_a_look(original: Traits, other: Traits) -> bool:

@@ -1,6 +1,7 @@
 """What can be measured about a candidate beside the original: the inputs of the model.
 
-No measure names a product or a word, so they hold for kinds of product that no example covered.
+Most measures hold for any product. Those that name a kind, an aisle or a trait count for nothing
+where the examples were too few to give them a weight.
 """
 
 import math
@@ -75,6 +76,7 @@ def _names(ours: Traits, theirs: Traits) -> Evidence:
     unknown = math.log1p(len(unknown_lost)) + math.log1p(len(unknown_new))
     return {
         "same_kind": ours.kind == theirs.kind,
+        "other_kind_shares_words": ours.kind != theirs.kind and len(ours.content) - len(lost) > 1,
         "second_word_new": bool(set(theirs.content[1:2]) & set(new)),
         "words_shared": math.log1p(len(ours.content) - len(lost)),
         "words_kept": 1 - len(lost) / max(1, len(ours.content)),
@@ -85,8 +87,19 @@ def _names(ours: Traits, theirs: Traits) -> Evidence:
         # Where the brand is not known, an unknown word may be the brand.
         "unknown_lost_beside_brand": bool(unknown_lost and ours.brand),
         "unknown_new_beside_brand": bool(unknown_new and theirs.brand),
-        "unknown_in_non_food": unknown * (ours.realm not in ("food", None)),
         "same_brand": bool(ours.brand) and ours.brand == theirs.brand,
+        **_kind_and_aisle(ours, unknown),
+    }
+
+
+def _kind_and_aisle(ours: Traits, unknown: float) -> Evidence:
+    """One sausage is much like another whatever it is called, and one cut of meat is not."""
+    aisle = "_".join(ours.shelf[1]) if len(ours.shelf) > 1 else "none"
+    return {
+        f"kind_{ours.kind.replace(' ', '_')}": 1,
+        f"aisle_{aisle}": 1,
+        f"aisle_{aisle}_unknown_words": unknown,
+        "unknown_in_non_food": unknown * (ours.realm not in ("food", None)),
     }
 
 
@@ -103,7 +116,7 @@ def _usage(ours: Traits, theirs: Traits, usage: Mapping[str, int], peers: int) -
 
 def _shelves(ours: Traits, theirs: Traits) -> Evidence:
     if not (ours.shelf and theirs.shelf):
-        return {"shelf_unknown": 1}
+        return {"their_shelf_unknown": bool(ours.shelf)}
     levels = list(zip(ours.shelf, theirs.shelf, strict=False))
     shared = len(list(takewhile(lambda level: level[0] == level[1], levels)))
     apart = shared < len(levels) and ours.shelf[-1] != theirs.shelf[-1]
@@ -123,11 +136,13 @@ def _traits(ours: Traits, theirs: Traits, differing: Mapping[str, Verdict]) -> E
     flavours, other_flavours = (each.features.get("flavour", ()) for each in (ours, theirs))
     shared = [name for name, value in ours.features.items() if theirs.features.get(name) == value]
     return {
+        **{f"trait_{trait}_{verdict}": 1 for trait, verdict in differing.items()},
         "questions": verdicts["ask"],
         "compromises": verdicts["mild"],
         "harmless_differences": verdicts["fine"],
         "flavour_lost": any(each not in other_flavours for each in flavours),
         "flavour_new": any(each not in flavours for each in other_flavours),
+        "flavour_swapped": bool(flavours and other_flavours) and "flavour" in differing,
         "any_flavour_will_do": "flavour" in differing and ours.kind in facets()["flavour"].lenient,
         "same_variety": any(facets()[name].defining for name in shared),
         "traits_shared": math.log1p(len(shared)),
@@ -159,6 +174,7 @@ def _prices(original: Product, other: Product) -> Evidence:
         "store_brand": is_store_brand(other),
         "dearer": min(max(per_amount, 0), 1.5),
         "much_dearer": min(max(per_amount - 0.35, 0), 0.4),
+        "over_half_dearer": per_amount > math.log(1.55),
         "much_cheaper": min(max(-per_amount - 0.4, 0), 1.5),
         "pack_price_gap": min(per_pack, 1.5),
         "amounts_incomparable": one_pack.price_ratio is None,

@@ -20,10 +20,8 @@ class Chances(NamedTuple):
 
 def estimate(evidence: Mapping[str, float]) -> Chances:
     inputs = {"bias": 1, **evidence}
-    totals = (
-        sum(pair[outcome] * inputs.get(name, 0) for name, pair in weights().items())
-        for outcome in (0, 1)
-    )
+    weighed = [(weights()[name], value) for name, value in inputs.items() if name in weights()]
+    totals = (sum(pair[outcome] * value for pair, value in weighed) for outcome in (0, 1))
     return Chances(*(1 / (1 + math.exp(-total)) for total in totals))
 
 

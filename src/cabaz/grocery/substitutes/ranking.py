@@ -11,13 +11,15 @@ from cabaz.grocery.rules import Rule
 from cabaz.grocery.sizes import read_size
 from cabaz.grocery.substitutes.evidence import Comparison, compare
 from cabaz.grocery.substitutes.model import Chances, estimate
-from cabaz.grocery.traits import kind_set, read_traits
+from cabaz.grocery.traits import facets, kind_set, read_traits
 from cabaz.grocery.values import Reason, Value, reason
 from cabaz.grocery.vocabulary import vocabulary
 
 _MOST_OFFERS = 5
 # The model's chances that a candidate is acceptable.
-_TO_PRESELECT, _TO_SHOW_BESIDE_A_PICK, _TO_SAVE_MONEY = 0.35, 0.25, 0.5
+_TO_PRESELECT, _TO_SHOW_BESIDE_A_PICK, _TO_SAVE_MONEY = 0.33, 0.25, 0.5
+_TO_CHANGE_TASTE = 0.5  # from which another flavour, variety or colour is no longer a question
+_ODDS_TO_PRESELECT = 4  # times the chance of being unsuitable
 _SAME_PRODUCT_LEAD = 0.1
 # Above this chance of being unsuitable, a candidate is shown only if it is likelier acceptable.
 _SUSPECT = 0.2
@@ -176,8 +178,14 @@ def _last_answer(original: Product, candidate: Product, rules: Sequence[Rule]) -
 
 def _judge(original: Product, comparison: Comparison, chances: Chances) -> _Judged:
     candidate, conversion = comparison.product, comparison.conversion
+    verdicts = dict(comparison.differences)
+    # An unknown word may be what took the place of the flavour, and be far from it.
+    explained = not comparison.evidence["unknown_new_beside_brand"]
+    if explained and chances.acceptable >= _TO_CHANGE_TASTE:
+        tastes = (trait for trait, facet in facets().items() if facet.taste)
+        verdicts |= {trait: "mild" for trait in tastes if verdicts.get(trait) == "ask"}
     doubts, compromises = (
-        [_check(trait) for trait, verdict in comparison.differences.items() if verdict == wanted]
+        [_check(trait) for trait, verdict in verdicts.items() if verdict == wanted]
         for wanted in ("ask", "mild")
     )
     if _exceeds(_DEAR, original, comparison):
@@ -185,13 +193,13 @@ def _judge(original: Product, comparison: Comparison, chances: Chances) -> _Judg
         doubts.append(reason("substitute.much_dearer", times=times))
     if conversion.amount_ratio is None and not _is_one_for_one(original, candidate):
         doubts.append(reason("substitute.unknown_amount"))
-    elif _loses_portions(original, candidate):
+    elif _loses_portions(original, candidate, comparison.same):
         doubts.append(reason("substitute.other_pack"))
     elif (conversion.amount_ratio or 1) > _FAIR_SURPLUS:
         extra = conversion.cost_difference
         cheap = extra is not None and extra <= _SMALL_OUTLAY
         (compromises if cheap else doubts).append(reason("substitute.other_pack"))
-    likely = chances.acceptable >= max(_TO_PRESELECT, 2 * chances.unsuitable)
+    likely = chances.acceptable >= max(_TO_PRESELECT, _ODDS_TO_PRESELECT * chances.unsuitable)
     if not (likely or comparison.same):
         # "Like for like, but dearer" would claim too much, so a trait or the description leads.
         traits = [each for each in (*doubts, *compromises) if each.code == "substitute.differs"]
@@ -229,11 +237,13 @@ def _is_one_for_one(original: Product, candidate: Product) -> bool:
     return max(candidate.price, original.price) / min(candidate.price, original.price) <= _DEAR[0]
 
 
-def _loses_portions(original: Product, candidate: Product) -> bool:
-    """A litre does not fit in a lunch box."""
+def _loses_portions(original: Product, candidate: Product, same: bool) -> bool:
+    """A litre does not fit in a lunch box. One small bottle may become a big one of the same."""
     ours, theirs = read_size(original.name), read_size(candidate.name)
     portioned = read_traits(original).kind in kind_set(vocabulary("kinds")["portioned"])
     if not (portioned and ours and theirs and {ours.unit, theirs.unit} <= {"kg", "l"}):
+        return False
+    if same and ours.packs == 1:
         return False
     portion = ours.amount / ours.packs
     return portion <= _PORTION and theirs.amount / theirs.packs > Decimal("2.5") * portion
