@@ -20,7 +20,7 @@ add 3 eggs to the cart → add(3 eggs)
 põe ovos na lista → put(ovos)
 não te esqueças do sal → add(sal)
 o João quer gelado → add(gelado)
-ah, e manteiga → add(manteiga)
+ah, e manteiga → likewise(manteiga)
 junta tira nódoas → add(tira nódoas)
 junta iogurtes sem lactose e sem açúcar → add(iogurtes sem lactose e sem açúcar)
 tira o Skip → remove(Skip)
@@ -65,13 +65,14 @@ aumenta no leite → more(leite)
 não mexas no fiambre → keep(fiambre)
 estamos a ficar sem arroz → ran_out(arroz)
 o vinho é tinto, não branco → swap(vinho|tinto)
-não gosto deste iogurte → never_this(iogurte)
+não gosto deste iogurte → stop_this(iogurte)
+nunca mais compres este iogurte → never_this(iogurte)
 não compres mais salsichas → stop(salsichas)
 compra sempre 6 leites → always(6 leites)
 quando digo pão quero dizer broa → means(pão|broa)
 remind me to get batteries next time → note(batteries)
 deixa o detergente para a próxima → postpone(detergente)
-temos que comprar sal → put(sal)
+temos que comprar sal → add(sal)
 quando foi a última vez que comprámos arroz? → last_bought(arroz)
 temos ovos? → has(ovos)
 did you add eggs? → has(eggs)
@@ -90,20 +91,101 @@ desfaz tudo → undo()
 faz a encomenda → checkout()
 avisa-me quando o atum voltar → watch_product(o atum)
 tira o arroz, o basmati não → unclear(tira o arroz, o basmati não)
-o Rui disse que talvez nem queira atum → unclear(o Rui disse que talvez nem queira atum)
+adciona bananas pf → add(bananas)
+tamos sem café → ran_out(café)
++1 mel → more(1 mel)
+ovos, se faz favor → add(ovos)
+preciso de mais natas → more(natas)
+preciso de leite, de ovos e de pão → add(leite, ovos e pão)
+junta leite, sem lactose → add(leite sem lactose)
+junta leite, 2 pacotes → add(2 pacotes leite)
+o gato precisa de areia → add(areia)
+tira a massa mete esparguete → remove(massa) put(esparguete)
+tira o espumante, os crepes e os doritos → remove(espumante e o crepes e o doritos)
+das salsichas tira as de frango → remove(salsichas de frango)
+tira uma das massas → remove(uma massas)
+tira só um fiambre → remove(um fiambre)
+tens uma sopa a mais → less(uma sopa)
+cogumelos passa de 3 para 5 → set(5 cogumelos)
+leite põe 4 → set(4 leite)
+aumenta as fraldas em 2 → more(2 fraldas)
+quatro molhos de soja é demais, mete um → set(um molhos de soja)
+não era para pôr a sidra → remove(sidra)
+enganei-me, são 4 leites e não 8 → set(4 leites)
+o vaca que ri é para tirar → remove(vaca que ri)
+ainda temos dois frascos de mel por abrir → still_have(mel)
+a canela ainda vai a meio → still_have(canela)
+o peixe compro eu na praça → remove(peixe)
+adia o carregador → postpone(carregador)
+pepsi não, coca cola → swap(pepsi|coca cola)
+leite magro não, quero gordo → swap(leite magro|gordo)
+prefiro chá ao café → swap(café|chá)
+troca a raia por pescada e as peras por maçãs → swap(raia|pescada) swap(peras|maçãs)
+fica com o arroz basmati e tira os outros → keep(arroz basmati) remove_all(arroz|arroz basmati)
+o azeite já lá está, certo? → has(azeite)
+quando é que isto chega? → slots()
+já passámos dos 100 euros? → total()
 """
+
+# After the second arrow come the words that are named as not used.
+WITH_CHATTER = """
+junta ovos porque vou fazer um bolo → add(ovos) → vou fazer um bolo
+preciso de pão de forma para as sandes → add(pão de forma) → para as sandes
+o gin não sei de quem é, fora → remove(gin) → o gin não sei de quem é
+seis vinhos é de loucos, põe 2 → set(2 vinhos) → seis vinhos é de loucos
+tira o leite que vamos de férias → remove(leite) → vamos de férias
+dobra a cerveja, vamos ter convidados → double(cerveja) → vamos ter convidados
+tira a cerveja, ainda temos vinho → remove(cerveja) → ainda temos vinho
+junta fiambre, os miúdos querem tostas → add(fiambre) → os miúdos querem tostas
+vinho só duas garrafas, estamos a cortar → set(duas garrafas vinho) → estamos a cortar
+"""
+
+NO_WISH = """
+o Rui disse que talvez nem queira atum
+o meu marido queria tirar a cerveja mas eu não deixo
+se a corvina for de viveiro tira
+não sei se tiro o gin
+não acho que seja para tirar o arroz
+tenho de tirar o frango do congelador
+tenho de levar o gato ao veterinário
+a minha irmã traz o vinho
+vou comprar pão
+o arroz não presta
+o Pedro acabou o curso
+ainda temos tempo
+junta leite, espera
+"""
+
+
+def in_short(sentence):
+    return " ".join(
+        f"{i.act}({i.words}{'|' if i.other else ''}{i.other})" for i in sentence.intents
+    )
 
 
 @pytest.mark.parametrize("case", READINGS.strip().splitlines())
 def test_a_sentence_is_read_as_meant(case):
     text, expected = case.split(" → ")
     sentence = read_sentence(text)
-    read = (f"{i.act}({i.words}{'|' if i.other else ''}{i.other})" for i in sentence.intents)
-    assert (" ".join(read), sentence.unused) == (expected, ())
+    assert (in_short(sentence), sentence.unused) == (expected, ())
 
 
-def test_a_clause_that_asks_for_nothing_is_named():
-    assert read_sentence("junta ovos porque vou fazer um bolo").unused == ("vou fazer um bolo",)
+@pytest.mark.parametrize("case", WITH_CHATTER.strip().splitlines())
+def test_chatter_and_reasons_are_named_and_change_nothing(case):
+    text, expected, unused = case.split(" → ")
+    sentence = read_sentence(text)
+    assert (in_short(sentence), sentence.unused) == (expected, (unused,))
+
+
+@pytest.mark.parametrize("text", NO_WISH.strip().splitlines())
+def test_a_remark_or_a_doubt_is_no_wish(text):
+    assert in_short(read_sentence(text)) == f"unclear({text})"
+
+
+def test_the_products_at_hand_tell_a_brand_from_chatter():
+    text = "o zorbito foi um fiasco, tira"
+    assert in_short(read_sentence(text, ["BOLO ZORBITO 300G"])) == "remove(zorbito)"
+    assert in_short(read_sentence(text)) == f"unclear({text})"
 
 
 @pytest.mark.parametrize(

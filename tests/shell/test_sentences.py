@@ -43,6 +43,8 @@ async def test_amounts_change_as_said(seat):
         ("afinal não tires o arroz", "rice", 1),
         ("quantos leites há?", "milk", 4),
         ("só 2", "milk", 2),
+        ("tira a lata de atum", "tuna", 0),
+        ("e o leite também", "milk", 0),
     ]:
         await seat.say(text)
         assert drafted(seat, key) == (amount,), text
@@ -72,6 +74,13 @@ async def test_a_swap_keeps_the_amount(seat):
     await seat.say("o leite tem de ser sem lactose")
     milks = {name: amount for name, amount in draft(seat).items() if name.startswith("LEITE")}
     assert [("LACTOSE" in name, amount) for name, amount in milks.items()] == [(True, 6)]
+
+
+async def test_a_swap_with_no_old_product_is_about_the_one_asked_about_or_adds_nothing(seat):
+    await seat.say("troca por manteiga", "")
+    assert seat.report.edits == ()
+    await seat.say("tem atum?", "troca por manteiga")
+    assert drafted(seat, "tuna") == (0,) and any("MANTEIGA" in name for name in draft(seat))
 
 
 async def test_a_sold_out_usual_product_gets_a_stand_in_that_is_named(new_household):
@@ -119,6 +128,15 @@ async def test_no_more_is_a_rule_only_after_a_yes(seat):
     assert (drafted(seat, "tuna"), seat.home.memory.rules()) == ((0,), [])
     await seat.say("no more rice", "y")
     assert [rule.subject for rule in seat.home.memory.rules()] == ["arroz"]
+
+
+async def test_a_dislike_of_one_product_bans_only_it_and_only_after_a_yes(seat):
+    await seat.say("não gosto deste atum", "")
+    assert (drafted(seat, "tuna"), seat.home.memory.rules()) == ((0,), [])
+    await seat.say("não gosto deste arroz", "y")
+    assert [rule.subject for rule in seat.home.memory.rules()] == [
+        line(seat.report, "rice").product.name
+    ]
 
 
 async def test_always_holds_now_and_next_time(seat):

@@ -19,6 +19,7 @@ from cabaz.basket.search import search_shop
 from cabaz.basket.view import totals_of
 from cabaz.grocery.forecast import is_purchase
 from cabaz.grocery.language.naming import names
+from cabaz.grocery.language.words import lexicon, read_words
 from cabaz.grocery.lists import ListLine, search_query
 from cabaz.grocery.orders import Order, OrderLine
 from cabaz.grocery.products import Product
@@ -154,7 +155,8 @@ def _lines(basket: Basket, pack: Pack, thing: ListLine) -> list[Line]:
     found = find_among(basket, thing, drafted)
     # Chocolate biscuits are no answer to "tem chocolate?".
     sure = [p for p in found.products if not found.doubt or names(item, p)]
-    products = find_group(item, drafted) if group_named(item) else sure
+    is_a_group = group_named(item) or lexicon().vague.issuperset(read_words(item))
+    products = find_group(item, drafted) if is_a_group else sure
     return [line for line in pack.wanted if line.product in products]
 
 

@@ -72,7 +72,14 @@ def read_wishes(verb: Verb, words: str, why: Why | None = None) -> list[Wish]:
     """Return a wish for each thing in words like "2 leites" or "o arroz e as bananas"."""
     if is_only_an_amount(words) or not (lines := read_things(words)):
         raise BadInput("wish.which_product")
+    if verb in ("remove", "keep"):
+        lines = [line if _has_a_number(line) else line.but(quantity=None) for line in lines]
     return [Wish(verb=verb, line=line, why=why) for line in lines]
+
+
+def _has_a_number(line: ListLine) -> bool:
+    """On a list "rolo de cozinha" is one roll, but "tira o rolo de cozinha" means them all."""
+    return any(word[0].isdigit() or is_only_an_amount(word) for word in line.text.split())
 
 
 def is_plain(words: str) -> bool:

@@ -1,130 +1,282 @@
-"""Reads one clause of a sentence: a fixed phrase, a plan, or cues around a thing."""
+"""Groups the pieces of a sentence into clauses, and finds the things and amounts of each."""
 
 import re
-from collections.abc import Iterator
-from typing import cast
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
 
-from cabaz.grocery.language.amounts import shadow
-from cabaz.grocery.language.cues import Clause, hides_a_cue, readings
-from cabaz.grocery.language.english import in_shop_words
-from cabaz.grocery.language.intents import Act, Intent
-from cabaz.grocery.language.plans import read_plan
-from cabaz.grocery.language.rules import dislikes_in, tells_of_an_allergy
-from cabaz.grocery.language.words import starts_with_product
-from cabaz.grocery.vocabulary import vocabulary
+from cabaz.grocery.language.cues import Piece, count_in, cue_set, letters, scan
+from cabaz.grocery.language.words import lexicon, read_words
 
-_NEED_NO_THING = ("cheaper", "own_brand")
+_JOINTS = ("comma", "asked", "and", "but", "because", "that", "except")
+_NOUNS = ("name", "word")
 
 
-def letters(text: str) -> str:
-    """Return the text in lower case and without accents, so that positions carry over."""
-    return shadow(text).lower()
+class Thing(NamedTuple):
+    at: int
+    """Its place among the pieces of its clause."""
+    name: str
+    words: str
+    """The name, with the amount that stands right before it."""
+    link: str
+    """The "de" or "sem" before it, if any."""
+    is_known: bool
+
+    @property
+    def is_a_kind(self) -> bool:
+        """Whether it only says which kind of something: "magro", "sem lactose"."""
+        known = lexicon()
+        stems = set(read_words(self.name))
+        return stems <= known.spelling.keys() and stems.isdisjoint(known.starters)
 
 
-def fixed_phrase(text: str, table: str) -> Intent | None:
-    """Return the intent of a phrase in one table of `phrases.toml`."""
-    phrases = vocabulary("phrases")
-    around = f"(?:(?:{phrases['opening']}),? )*?(?:%s)(?:,? (?:{phrases['closing']}))*"
-    for act, patterns in phrases[table].items():
-        for pattern in patterns:
-            if found := re.fullmatch(around % pattern, letters(text)):
-                parts = {name: typed(text, found, name) for name in found.groupdict()}
-                return Intent(act, **parts)
-    return None
+@dataclass(frozen=True)
+class Clause:
+    sentence: str
+    pieces: tuple[Piece, ...]
+    joint: str = ""
+    """What parts it from the clause before: `comma`, `and`, `but`, `because`, `that`, `except`."""
+    asked: bool = False
+
+    @property
+    def text(self) -> str:
+        return self.between(0, len(self.pieces) - 1)
+
+    def between(self, first: int, last: int) -> str:
+        return self.sentence[self.pieces[first].start : self.pieces[last].end]
+
+    @cached_property
+    def kinds(self) -> list[str]:
+        return [piece.kind for piece in self.pieces]
+
+    @cached_property
+    def nouns(self) -> list[Thing]:
+        """All that may be a product."""
+        return [self._thing(at) for at, kind in enumerate(self.kinds) if kind in _NOUNS]
+
+    @cached_property
+    def things(self) -> list[Thing]:
+        """The known products, or failing that, the first noun that stands where one would."""
+        if len(self.nouns) == 2 and self._narrows(*self.nouns):
+            kind, which = self.nouns
+            name = f"{kind.name} {which.link} {which.name}"
+            return [kind._replace(name=name, words=name)]
+        if known := {noun.name.lower(): noun for noun in self.nouns[::-1] if noun.is_known}:
+            return sorted(known.values())
+        if len(self.nouns) > 1 and cue_set("orders").isdisjoint(self.kinds):
+            return []  # "o Pedro acabou o curso"
+        misplaced = ("chatter", "are", "word", "not", "doubt", "who")
+        return [noun for noun in self.nouns if self.before(noun.at) not in misplaced][:1]
+
+    @property
+    def name(self) -> str:
+        return " ".join(thing.name for thing in self.things)
+
+    @cached_property
+    def amounts(self) -> list[str]:
+        """The amounts that stand apart from a thing. Of "de 8 para 4", only the second."""
+        attached = {at for thing in self.things for at in range(self._opening(thing.at), thing.at)}
+        places = [at for at, kind in enumerate(self.kinds) if kind == "amount"]
+        places = [at for at in places if at not in attached and self.before(at) != "instead_of"]
+        targets = [at for at in places if self.before(at) == "to"]
+        return [self.between(at, at) for at in targets or places]
+
+    @property
+    def words(self) -> str:
+        """The thing, with its amount first."""
+        if self.amounts:
+            return f"{self.amounts[0]} {self.name}".strip()
+        return " ".join(thing.words for thing in self.things)
+
+    @cached_property
+    def chatter(self) -> list[int]:
+        """The places of the pieces that say nothing about the shopping."""
+        used = {thing.at for thing in self.things}
+        idle = ("chatter", "purpose", "doubt", *_NOUNS)
+        return [at for at, kind in enumerate(self.kinds) if kind in idle and at not in used]
+
+    @cached_property
+    def cues(self) -> frozenset[str]:
+        """The cues, with those that tell how the clause is built. `sentences.toml` lists them."""
+        cues = set(self.kinds) - {"amount", "chatter", *_NOUNS}
+        telling = [
+            at
+            for at, kind in enumerate(self.kinds)
+            if at not in self.chatter and kind not in cue_set("neutral")
+        ]
+        for at in self.chatter:
+            if self.kinds[at] != "purpose":
+                cues.add("chatter" if telling and at < telling[-1] else "tail")
+        if self.amounts or (self.words and count_in(self.words) is not None):
+            cues.add("counted")
+        if self.amounts and self.things and self.things[0].at == min(telling):
+            cues.add("topic")
+        return frozenset(cues | ({"asked"} if self.asked and "polite" not in cues else set()))
+
+    @property
+    def telling(self) -> frozenset[str]:
+        """The cues that say what to do, without those that may stand beside any."""
+        return self.cues - cue_set("neutral")
+
+    @property
+    def opens_with_its_thing(self) -> bool:
+        return bool(self.things) and self.part(0, self.things[0].at).telling <= {"asked"}
+
+    def before(self, at: int) -> str:
+        """Return the kind of the piece before one, passing over articles and fillers."""
+        return next((k for k in reversed(self.kinds[:at]) if k not in ("article", "filler")), "")
+
+    def part(self, start: int, stop: int | None = None) -> "Clause":
+        return replace(self, pieces=self.pieces[start:stop])
+
+    def _narrows(self, kind: Thing, which: Thing) -> bool:
+        """Whether one noun picks among the other: "das salsichas tira as de frango"."""
+        is_picked = which.link and self.kinds[which.at - 2 : which.at] == ["article"] * 2
+        return bool(is_picked and cue_set("neutral").issuperset(self.kinds[: kind.at]))
+
+    def _opening(self, at: int) -> int:
+        """Return where "2 caixas de 6 ovos" begins, given the place of its name."""
+        start = at
+        for place in range(at - 1, -1, -1):
+            if self.kinds[place] == "amount":
+                start = place
+            elif self.kinds[place] not in ("article", "this"):
+                break
+        return start
+
+    def _thing(self, at: int) -> Thing:
+        name, start = self.between(at, at), self._opening(at)
+        amounts = (self.between(n, n) for n in range(start, at) if self.kinds[n] == "amount")
+        counted = self.between(start, at)
+        if re.search(r"\b(?:d[oa]s|de(?:ss|st)[ea]s?|the|those|these)\b", letters(counted)):
+            counted = " ".join([*amounts, name])  # "uma das massas"
+        link = self.between(at - 1, at - 1).lower() if at else ""
+        is_a_link = re.fullmatch("d[eoa]s?|em|sem|com", link)
+        return Thing(at, name, counted, link if is_a_link else "", self.kinds[at] == "name")
 
 
-def typed(text: str, found: re.Match[str], group: str) -> str:
-    """Return a group of a match on `letters(text)`, with its accents and case."""
-    return text[slice(*found.span(group))].strip(" ,\"'«»“”") if found[group] else ""
-
-
-def mention(text: str, *, asked: bool) -> Intent | None:
-    """Return the intent of a clause that speaks of money, delivery, guests, a plan or a diet."""
-    patterns, bare = vocabulary("phrases")["mentions"], letters(text)
-    pointed = re.search(r"\b(?:des[st][ea]s?|daquel[ea]s?|this|that|these|those)\b", bare)
-    if not asked and not pointed and tells_of_an_allergy(text):
-        disliked = dislikes_in(text)  # a dislike may pass, so it is asked about
-        return Intent("stop", " nem ".join(disliked)) if disliked else Intent("never", text)
-    if grocery_in(text):
-        return None
-    if re.search(patterns["delivery"], bare):
-        when = " ".join(
-            word
-            for word in text.split()
-            if not re.fullmatch(patterns["delivery_filler"], letters(word))
-        )
-        return Intent("slots", when)
-    if euros := re.search(patterns["euros"], bare):
-        return Intent("budget", euros[euros.lastindex or 0])
-    plan, _ = read_plan(text)
-    if plan.away or plan.days or plan.top_up:
-        return Intent("away" if plan.away else "for_weeks" if plan.days else "top_up", text)
-    return Intent("guests", text) if re.search(patterns["guests"], bare) else None
-
-
-def framed(text: str, *, asked: bool) -> tuple[Intent, Clause] | None:
-    """Return what a clause's cues ask for, if they fit a frame and its thing is only a name."""
-    for clause in readings(text):
-        if hides_a_cue(clause.thing):
+def read_clauses(text: str, products: Iterable[str]) -> list[Clause]:
+    """Split at commas and conjunctions, and where a new verb shows that one was left out."""
+    clauses: list[Clause] = []
+    run: list[Piece] = []
+    joint = ""
+    for piece in [*_in_context(text, scan(text, products)), Piece("comma", 0, 0)]:
+        if piece.kind not in _JOINTS:
+            run.append(piece)
             continue
-        cues = clause.cues | ({"counted"} if clause.is_counted else set())
-        if asked and "polite" not in cues:
-            cues |= {"asked"}
-        for act in _acts(cues):
-            if intent := _intent(act, clause._replace(cues=cues), text):
-                return intent, clause
-    return None
+        if run:
+            clauses += _split(Clause(text, tuple(run), joint, asked=piece.kind == "asked"))
+        elif piece.kind == "asked" and clauses:
+            clauses[-1] = replace(clauses[-1], asked=True)
+        if run or piece.kind not in ("comma", "asked"):
+            joint = "comma" if piece.kind == "asked" else piece.kind
+        run = []
+    return [replace(clause, pieces=tuple(_with_chatter(clause))) for clause in clauses]
 
 
-def telling_cues(clause: Clause) -> frozenset[str]:
-    """Return the cues that say what to do, without those that may stand beside any."""
-    return clause.cues - set(vocabulary("sentences")["neutral"].split())
+def _in_context(text: str, pieces: Sequence[Piece]) -> Iterator[Piece]:
+    """Settle the words that have two meanings, by what stands beside them."""
+    kinds = ["comma", *(piece.kind for piece in pieces), "comma"]
+    for at, piece in enumerate(pieces, start=1):
+        kind, before, after = piece.kind, kinds[at - 1], kinds[at + 1]
+        said = letters(text[piece.start : piece.end])
+        is_first = set(kinds[1:at]) <= cue_set("neutral") | {"and", "but", "comma"}
+        if kind == "because" and said in ("porque", "pq"):
+            is_asked = next(k for k in kinds[at:] if k in ("comma", "asked")) == "asked"
+            kind = "why" if is_first or is_asked or after == "comma" else kind
+        elif kind == "that" and (is_first or before in ("article", *cue_set("asking"))):
+            kind = "what"
+        elif kind == "if" and before in ("not", "already", "still", "never", "that", "show"):
+            kind = "filler"  # "já se acabou"
+        elif kind == "article" and said in ("a", "em") and after == "amount" and not is_first:
+            is_a_step = said == "em" and {"more", "less", "remove"}.intersection(kinds[:at])
+            kind = "by" if is_a_step else "to"  # "aumenta em 2", "põe os ovos a 12"
+        elif said == "a" and before == "set" and after in _NOUNS and "name" in kinds[:at]:
+            kind = "for"  # "o branco passa a tinto"
+        elif kind == "to" and after not in ("amount", "only"):
+            kind = "for"
+        elif said == "por" and before in ("polite", "need", "want", "not", "again", "comma"):
+            kind = "put"  # "pôr" without its accent
+        elif said == "no" and is_first and after in ("comma", *_NOUNS) and len(pieces) == 2:
+            kind = "not"  # "no bananas"
+        elif said == "one" and before in _NOUNS and after in _JOINTS:
+            kind = "filler"  # "the Greek one"
+        elif kind in _NOUNS and (after == "want" or kinds[at + 1 : at + 3] == ["not", "want"]):
+            is_someone = kind == "word" or (text[piece.start].isupper() and before == "article")
+            has_object = not set(_NOUNS).isdisjoint(kinds[at + 1 :])
+            kind = "who" if is_someone and has_object else kind  # "o João quer gelado"
+        elif said == "de mais" and after in ("amount", *_NOUNS):
+            kind = "more"  # "preciso de mais natas"
+        elif kind == "others" and after in _NOUNS:
+            kind = "article"
+        elif kind == "nor":
+            yield piece._replace(kind="and")
+            kind = "not" if is_first or after not in ("article", *_NOUNS) else "filler"
+        yield piece._replace(kind=kind)
 
 
-def grocery_in(text: str) -> str:
-    """Return the first word that is a known grocery, or nothing."""
-    words = re.findall(r"[^\W\d]+", text)
-    return next((word for word in words if starts_with_product(in_shop_words(word))), "")
+def _split(clause: Clause) -> list[Clause]:
+    """Part "tira o gin ninguém o bebe", and "ainda temos arroz tira"."""
+    kinds = clause.kinds
+    noun = next((at for at, kind in enumerate(kinds) if kind in _NOUNS), len(kinds))
+    if cue_set("asking").intersection(kinds[:noun]) or "instead_of" in kinds:
+        return [clause]
+    for at in range(noun + 1, len(kinds)):
+        has_verb = not cue_set("verbs").isdisjoint(kinds[:noun])
+        has_ended = not cue_set("statements").isdisjoint(kinds[:at]) and _is_an_order(clause, at)
+        after_order = not cue_set("orders").isdisjoint(kinds[noun:at]) and kinds[at - 1] != "to"
+        if has_ended or ((has_verb or after_order) and kinds[at] in cue_set("openers")):
+            while at - 1 > noun and kinds[at - 1] in (
+                "filler",
+                "still",
+                "already",
+                "amount",
+                "only",
+            ):
+                if kinds[at - 1] in ("amount", "only") and after_order:
+                    break
+                at -= 1
+            rest = replace(clause.part(at), joint="comma")
+            return [replace(clause.part(0, at), asked=False), *_split(rest)]
+    return [clause]
 
 
-def _acts(cues: frozenset[str]) -> Iterator[Act]:
-    source = vocabulary("sentences")
-    telling = cues - set(source["neutral"].split())
-
-    def has_all(needed: str) -> bool:
-        return all(cues.intersection(either.split("/")) for either in needed.split())
-
-    for act, frame in source["frames"]:
-        needed, _, allowed = frame.partition("|")
-        if has_all(needed) and telling <= {*re.split("[ /]", needed), *allowed.split()}:
-            yield cast(Act, act)
-    is_an_order = cues.intersection(source["orders"].split()) and not cues & {
-        "asked",
-        "past",
-        "why",
-    }
-    if cues.intersection(source["asking"].split()) and not is_an_order:
-        yield from (act for act, needed in source["questions"] if has_all(needed))
+def _is_an_order(clause: Clause, at: int) -> bool:
+    """Whether a piece is an imperative. "Não convém tirar" and "a avó traz" hold none."""
+    is_infinitive = re.search(r"(?:r|[ae]s|-l[oa]s?)$", letters(clause.between(at, at)))
+    is_governed = clause.before(at) in ("who", "not", "never", "polite", "need", "want", "to")
+    return clause.kinds[at] in cue_set("orders") and not (is_infinitive or is_governed)
 
 
-def _intent(act: Act, clause: Clause, text: str) -> Intent | None:
-    cues, thing = clause.cues, clause.thing
-    if act == "spent":
-        periods = vocabulary("phrases")["mentions"]["periods"].items()
-        period = next((name for name, words in periods if re.search(words, letters(text))), "")
-        if thing and re.search(r"\b(?:estamos a|estou a|vamos|spending)\b", letters(text)):
-            return Intent("price", thing)
-        return Intent(act, thing, period)
-    if not thing:
-        if act == "price" or (act == "has" and cues & {"how_much", "how_many"}):
-            return Intent("total")
-        if act == "has":
-            return Intent("review") if cues & {"what", "show"} else None
-        if "article" in cues and not cues & {"asked", "what", "show", "counted", "it"}:
-            # The article's noun was taken for a cue.
-            return Intent(act) if act in _NEED_NO_THING else None
-    if act == "remove" and "all" in cues and thing:
-        return Intent("remove_all", thing)
-    if act == "swap":
-        return Intent(act, "", clause.words) if "prefer" in cues else Intent(act, clause.words)
-    return Intent(act, clause.words)
+def _with_chatter(clause: Clause) -> Iterator[Piece]:
+    """Mark as chatter what only looks telling: "para o bolo", "2 dias", "não presta"."""
+    kinds, at = [*clause.kinds, "", ""], 0
+    while at < len(clause.pieces):
+        kind, end = kinds[at], at + 1
+        following = next(k for k in kinds[end:] if k != "filler")
+        if kind in ("to", "for") and _is_a_purpose(kinds, at):
+            while kinds[end] in ("article", "amount", "chatter", "who", "this", *_NOUNS) or (
+                end == at + 1 and kinds[end] in ("set", "have", "put")
+            ):
+                end += 1
+            kind = "purpose"
+        elif kind == "amount" and kinds[end] == "chatter":
+            kind = "chatter"
+        elif kind == "not" and following == "chatter":
+            kind = "doubt"
+        yield Piece(kind, clause.pieces[at].start, clause.pieces[end - 1].end)
+        at = end
+
+
+def _is_a_purpose(kinds: list[str], at: int) -> bool:
+    if kinds[at + 1] == "amount" and kinds[at + 2] not in ("chatter", "who"):
+        return False
+    has_thing = not set(_NOUNS).isdisjoint(kinds[:at])
+    if {"swap", "set"}.intersection(kinds[:at]) and not {"to", "for", "by"} & set(kinds[:at]):
+        return False
+    if kinds[at + 1] in ("set", "have", "put"):  # "para fazer um bolo"
+        return has_thing and not cue_set("verbs").isdisjoint(kinds[:at])
+    is_followed = kinds[at + 1] in ("article", "amount", "chatter", "who", "this", *_NOUNS)
+    nouns = sum(kind == "name" for kind in kinds)
+    return is_followed and (has_thing or nouns != 1 or at == 0)

@@ -20,6 +20,8 @@ Change = Literal[
     "still_have",
     "ran_out",
     "stop",  # "no more pork": for this draft, and perhaps for good
+    "stop_this",  # "não gosto deste iogurte": the same, for one product and not its kind
+    "likewise",  # "e o gin também": the last wish, for another thing
     "correct",  # the last change was meant to be these words
     "note",  # for the next run's list, and not for this draft
     "postpone",  # out of this draft, and onto that list

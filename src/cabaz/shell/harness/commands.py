@@ -5,6 +5,7 @@ from difflib import get_close_matches
 from functools import partial
 from typing import get_args
 
+from cabaz.basket.report import report
 from cabaz.basket.swaps import Preference
 from cabaz.basket.text_edits import Verb
 from cabaz.grocery.language.intents import Act, Intent, Question
@@ -60,7 +61,8 @@ async def _run_command(turn: Turn, text: str) -> None:
 
 
 async def _carry_out(turn: Turn, text: str) -> None:
-    sentence = read_sentence(text)
+    pack = report(turn.home).pack if turn.has_draft else None
+    sentence = read_sentence(text, [line.product.name for line in pack.lines] if pack else ())
     if asking.is_for_the_assistant(turn, sentence):
         return await asking.ask(turn, text)
     for words in sentence.unused:
@@ -138,6 +140,7 @@ HANDLERS: dict[Act, Handler] = {
     "ran_out": partial(draft.change, verb="add", why="ran_out"),
     "still_have": partial(draft.change, verb="remove", why="still_have"),
     "remove_all": draft.remove_all,
+    "likewise": draft.likewise,
     "correct": draft.correct,
     "take_back": draft.take_back,
     "note": draft.note,
@@ -150,6 +153,7 @@ HANDLERS: dict[Act, Handler] = {
     "never": teaching.never,
     "never_this": teaching.never_this,
     "stop": teaching.stop,
+    "stop_this": partial(teaching.stop, whole_kind=False),
     "always": partial(teaching.standing_amount, kind="always"),
     "amount": partial(teaching.standing_amount, kind="amount"),
     "means": teaching.means,

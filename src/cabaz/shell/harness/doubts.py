@@ -4,7 +4,7 @@ from cabaz.basket.finding import drafted_products, find_among, find_mentioned, k
 from cabaz.basket.lookup import latest_run_id
 from cabaz.basket.report import report
 from cabaz.basket.text_edits import Wish
-from cabaz.grocery.language.clauses import grocery_in
+from cabaz.grocery.language.clauses import read_clauses
 from cabaz.grocery.language.intents import Act, Intent
 from cabaz.grocery.language.things import read_things
 from cabaz.grocery.lists import ListLine
@@ -31,7 +31,8 @@ async def clarify(turn: Turn, intent: Intent) -> Intent | None:
     if not (pack and products):
         latest = report(turn.home).pack if latest_run_id(turn.home) else None
         words = words or find_mentioned(intent.words, known_products(turn.home, latest))[0]
-        if not (words := words or grocery_in(intent.words)):
+        nouns = (noun for clause in read_clauses(intent.words, ()) for noun in clause.nouns)
+        if not (words := words or next((noun.name for noun in nouns if noun.is_known), "")):
             raise BadInput("shell.not_understood")
         act = await _ask(turn, f"“{words}”", _FOR_ANYTHING_ELSE)
         return Intent(act, words) if act else None

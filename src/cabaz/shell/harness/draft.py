@@ -8,7 +8,7 @@ from cabaz.basket.lookup import latest_run_id
 from cabaz.basket.report import report
 from cabaz.basket.standing_list import add_lines, replace_list, standing_list
 from cabaz.basket.text_edits import Verb, Wish, read_wishes
-from cabaz.grocery.language.cues import is_only_an_amount
+from cabaz.grocery.language.cues import count_in, is_only_an_amount
 from cabaz.grocery.language.intents import Intent
 from cabaz.grocery.language.things import read_things
 from cabaz.grocery.language.words import read_words
@@ -97,6 +97,14 @@ async def remove_all(turn: Turn, intent: Intent, *, why: Why | None = None) -> N
         raise Declined("wish.not_in_draft", item=intent.words)
     amounts = [Option(product=product, quantity=ZERO) for product in drafted if product in going]
     turn.show_changes(await text_edits.set_amounts(turn.home, amounts, by=BY, why=why))
+
+
+async def likewise(turn: Turn, intent: Intent) -> None:
+    """Do to another thing what the last sentence did. With nothing to repeat, add it."""
+    last = turn.session.last_change
+    wish = last.wish if last and count_in(intent.words) is None else None
+    repeats = wish and not wish.line.quantity and wish.verb in ("remove", "double", "halve")
+    await change(turn, intent, verb=wish.verb if wish and repeats else "add")
 
 
 async def correct(turn: Turn, intent: Intent) -> None:

@@ -16,7 +16,7 @@ from cabaz.grocery.language.words import starts_with_product
 from cabaz.grocery.lists import ListLine, names
 from cabaz.grocery.review.pack import Line, Option, Pack
 from cabaz.grocery.traits import is_store_brand
-from cabaz.grocery.values import Declined, reason
+from cabaz.grocery.values import BadInput, Declined, reason
 from cabaz.shell.events import Listed, Said
 from cabaz.shell.harness import draft, questions
 from cabaz.shell.harness.turn import BY, LastChange, Turn
@@ -29,12 +29,11 @@ async def swap(turn: Turn, intent: Intent) -> None:
             await draft.change(turn, intent, verb="remove")
         return await draft.change(turn, Intent("add", intent.other), verb="add")
     pack = report(turn.home).require_pack()
-    words = intent.words or _kind_of(intent.other, pack)
-    if not words and intent.other and not _last_line(turn, pack):
-        return await draft.change(turn, Intent("add", intent.other), verb="add")
+    asked_about = turn.session.asked_about
+    words = intent.words or _kind_of(intent.other, pack) or (asked_about and asked_about.item) or ""
     try:
         old = await _line(turn, pack, words, unlike=intent.other)
-    except Declined as absent:
+    except BadInput as absent:
         if not starts_with_product(in_shop_words(intent.other)):
             raise
         turn.emit(Said(absent.reason, "warning"))

@@ -56,7 +56,7 @@ async def never_this(turn: Turn, intent: Intent) -> None:
             _state(turn, "never", found[0].name if found else wish.line.item or "")
 
 
-async def stop(turn: Turn, intent: Intent) -> None:
+async def stop(turn: Turn, intent: Intent, *, whole_kind: bool = True) -> None:
     """Take things out, and ask whether "no more" means for good."""
     for wish in draft.wishes_in(turn, intent.words, "remove"):
         item = wish.line.item or ""
@@ -64,6 +64,10 @@ async def stop(turn: Turn, intent: Intent) -> None:
             await draft.carry_out(turn, wish)
         except BadInput as error:
             turn.emit(Said(error.reason))
+        if not whole_kind:
+            if not ((last := turn.session.last_change) and last.product and last.edits):
+                continue
+            item = last.product.name
         if await turn.confirm("wish.for_good", item=item):
             _state(turn, "never", item)
 
