@@ -108,6 +108,9 @@ tira só um fiambre → remove(um fiambre)
 tens uma sopa a mais → less(uma sopa)
 cogumelos passa de 3 para 5 → set(5 cogumelos)
 leite põe 4 → set(4 leite)
+pelo menos 8 leites → set(8 leites)
+sempre quero o gin → add(gin)
+vais tirar o caril? → has(caril)
 aumenta as fraldas em 2 → more(2 fraldas)
 quatro molhos de soja é demais, mete um → set(um molhos de soja)
 não era para pôr a sidra → remove(sidra)
@@ -154,6 +157,10 @@ o arroz não presta
 o Pedro acabou o curso
 ainda temos tempo
 junta leite, espera
+o caril leva leite de coco
+o Rui já não é alérgico a ovos
+tenho muita pena das bolachas
+I never said to remove the rice
 """
 
 

@@ -62,6 +62,14 @@ async def test_an_amount_that_may_be_a_total_or_an_addition_is_asked(seat):
     assert drafted(seat, "milk") == (8,)
 
 
+async def test_a_number_near_the_drafts_counts_packs_unless_it_fills_whole_ones(seat):
+    await seat.say("muda os ovos para 5")
+    assert drafted(seat, "eggs") == (5,)
+    assert "that many packs" in await seat.say("mais 1 ovo", "muda os ovos para 12")
+    await seat.say("2")
+    assert drafted(seat, "eggs") < (5,)
+
+
 async def test_a_sentence_of_several_clauses_is_taken_back_whole(seat):
     before = draft(seat)
     await seat.say("tira o arroz, junta 2 leites e nunca mais compres atum")

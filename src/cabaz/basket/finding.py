@@ -64,6 +64,13 @@ def find_among(basket: Basket, line: ListLine, products: Sequence[Product]) -> F
     return Found(alike or find_mentioned(item, products)[1], which)
 
 
+def made_of(item: str, products: Sequence[Product]) -> list[Product]:
+    """Return those that people call by what they are made of: "a soja" for a soya drink."""
+    words, generic = set(read_words(item)), lexicon().vague | lexicon().forms
+    read = ((product, read_name(product)) for product in products)
+    return [product for product, name in read if words <= name.own and name.heads & generic]
+
+
 def find_group(words: str, products: Sequence[Product]) -> list[Product]:
     """Return every product that words like "os doces" or "todos os iogurtes" cover."""
     named = [p for p in products if names(ListLine(text=words, item=words), p)]
@@ -94,6 +101,8 @@ async def find_to_buy(
             return [option.product for option in results if option.product.pid not in other_than]
 
         found = await find_in_shop(line, search, rules)
+    if found.product and _is_a_coincidence(line.item or "", found.product):
+        return Found([found.product], reason("wish.which_one", item=line.item or ""))
     if found.product:
         unchecked = found.reason.code in ("list.other_brand", "list.purpose_unchecked")
         return Found([found.product], note=found.reason if unchecked else None)
@@ -117,6 +126,13 @@ def find_mentioned(text: str, products: Sequence[Product]) -> tuple[str, list[Pr
             if named := [product for product in products if _is_exactly(run, product)]:
                 return run, named
     return "", []
+
+
+def _is_a_coincidence(words: str, product: Product) -> bool:
+    """Whether an unknown word only occurs in a name: "I need a break" asks for no "Nuts&Break"."""
+    stems, name = read_words(words), read_name(product)
+    is_lone = len(stems) == 1 and stems[0] in name.own - name.heads - name.brand
+    return is_lone and stems[0] not in lexicon().spelling
 
 
 def _is_exactly(words: str, product: Product) -> bool:

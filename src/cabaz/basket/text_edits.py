@@ -7,7 +7,14 @@ from typing import Literal
 
 from cabaz.basket.basket import Basket
 from cabaz.basket.editing import amount_edit, check_prices, make_edits, take_back
-from cabaz.basket.finding import Found, drafted_products, find_among, find_to_buy, known_products
+from cabaz.basket.finding import (
+    Found,
+    drafted_products,
+    find_among,
+    find_to_buy,
+    known_products,
+    made_of,
+)
 from cabaz.basket.report import Report, report
 from cabaz.basket.search import our_products
 from cabaz.basket.swaps import stand_ins
@@ -19,6 +26,7 @@ from cabaz.grocery.products import Product
 from cabaz.grocery.review.edits import Why
 from cabaz.grocery.review.pack import ZERO, Option, Pack, one_step
 from cabaz.grocery.rules import fixed_amount
+from cabaz.grocery.sizes import read_size
 from cabaz.grocery.text import fold
 from cabaz.grocery.values import BadInput, Declined, Reason, Value, reason
 from cabaz.grocery.words import singular
@@ -104,12 +112,16 @@ async def change(basket: Basket, wish: Wish, *, by: str) -> list[Changed] | Unsu
         habit = _held(shown.drafted, product) if wish.verb == "keep" else None
         habit = habit or fixed_amount(product, rules) or usual.get(product.pid)
         amount = quantity_for(wish.line, product, habit)
+        as_pieces = amount.quantity
         if held and _counts_packs(wish, product, held):
             amount = amount.but(quantity=wish.line.quantity, reason=None)
         quantity = _target(wish, held, amount.quantity, one_step(product))
         options.append(
             Option(product=product, quantity=quantity, reason=amount.reason or found.note)
         )
+        if _may_be_pieces(wish, product, held) and amount.quantity != as_pieces and not doubt:
+            options.append(options[0].but(quantity=as_pieces))
+            doubt = reason("wish.packs_or_pieces")
         if amount.doubtful and quantity > held:
             doubt = doubt or reason("wish.so_much")
         if wish.verb == "put" and wish.line.quantity and held and not found.doubt:
@@ -222,7 +234,16 @@ def _counts_packs(wish: Wish, product: Product, held: Decimal) -> bool:
     count = wish.line.quantity
     if product.weighed or wish.line.unit != "un" or not count or count % 1:
         return False
-    return count <= max(held, _FEW if wish.verb in ("set", "put") else _FEW - 1)
+    if wish.verb == "set":
+        return count <= 2 * held + 1
+    return count <= max(held, _FEW if wish.verb == "put" else _FEW - 1)
+
+
+def _may_be_pieces(wish: Wish, product: Product, held: Decimal) -> bool:
+    """Whether a number fills whole packs too: beside "4 × IOGURTE 4X125G", 8 may mean two."""
+    count, size = wish.line.quantity or ZERO, read_size(product.name)
+    pieces = max(size.pieces or 1, size.packs) if size else 1
+    return wish.verb == "set" and count > max(held, _FEW) and not count % pieces
 
 
 def _target(wish: Wish, held: Decimal, amount: Decimal, step: Decimal) -> Decimal:
@@ -250,8 +271,13 @@ async def _find(basket: Basket, pack: Pack | None, wish: Wish) -> Found:
         edited = [each.product for each in pack.lines if each.quantity or each.edited_by]
         if (found := find_among(basket, line, edited)).products:
             return found
+    alike = made_of(line.item or "", drafted_products(pack))
     if wish.verb not in _OF_THE_DRAFT:
-        return await find_to_buy(basket, pack, line)
+        found = await find_to_buy(basket, pack, line)
+        if alike and wish.verb in ("set", "more") and not _held(pack, found.products[0]):
+            which = reason("wish.which_one", item=line.item or "")
+            return Found(list({p.pid: p for p in (*alike, *found.products)}.values()), which)
+        return found
     known = known_products(basket, pack)
     found = find_among(basket, line, drafted_products(pack) if pack else known)
     if found.products and (not found.doubt or names(line, found.products[0])):
@@ -259,6 +285,8 @@ async def _find(basket: Basket, pack: Pack | None, wish: Wish) -> Found:
     # What is said of a product teaches a rule, even when the draft does not hold it.
     if wish.why and (out := [product for product in known if names(line, product)]):
         return find_among(basket, line, out)
+    if len(alike) == 1 and not wish.why:
+        return Found(alike)
     if found.products:
         return found
     raise Declined("wish.not_in_draft", item=line.item or "")

@@ -105,9 +105,11 @@ class Clause:
             for at, kind in enumerate(self.kinds)
             if at not in self.chatter and kind not in cue_set("neutral")
         ]
-        for at in self.chatter:
-            if self.kinds[at] != "purpose":
-                cues.add("chatter" if telling and at < telling[-1] else "tail")
+        idle = [at for at in self.chatter if self.kinds[at] != "purpose"]
+        cues |= {"chatter" if telling and at < telling[-1] else "tail" for at in idle}
+        verb = next((at for at in telling if self.kinds[at] not in ("amount", *_NOUNS)), None)
+        if self.things and verb is not None and any(verb < n < self.things[0].at for n in idle):
+            cues.add("apart")
         if self.amounts or (self.words and count_in(self.words) is not None):
             cues.add("counted")
         if self.amounts and self.things and self.things[0].at == min(telling):
@@ -210,6 +212,10 @@ def _in_context(text: str, pieces: Sequence[Piece]) -> Iterator[Piece]:
             kind = "more"  # "preciso de mais natas"
         elif kind == "others" and after in _NOUNS:
             kind = "article"
+        elif said == "sempre" and is_first and after in ("want", "need"):
+            kind = "actually"  # "sempre quero o gin" is "after all"
+        elif kind == "word" and before in ("want", "need") and re.fullmatch(r"\w+[aei]r", said):
+            kind = "chatter"  # "quero dormir"
         elif kind == "nor":
             yield piece._replace(kind="and")
             kind = "not" if is_first or after not in ("article", *_NOUNS) else "filler"
@@ -263,7 +269,7 @@ def _with_chatter(clause: Clause) -> Iterator[Piece]:
             kind = "purpose"
         elif kind == "amount" and kinds[end] == "chatter":
             kind = "chatter"
-        elif kind == "not" and following == "chatter":
+        elif kind in ("not", "never") and following == "chatter":
             kind = "doubt"
         yield Piece(kind, clause.pieces[at].start, clause.pieces[end - 1].end)
         at = end

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import cast
 
 from cabaz.grocery.language.clauses import Clause
@@ -53,7 +54,8 @@ def fixed_phrase(text: str, table: str) -> Intent | None:
 def _restriction(clause: Clause) -> Intent | None:
     """Read an allergy or a diet. A dislike is left to the frames, where it can be."""
     text = clause.text
-    if clause.asked or "if" in clause.cues:
+    is_denied = any(a == "not" and b in ("are", "have", "there") for a, b in pairwise(clause.kinds))
+    if clause.asked or "if" in clause.cues or is_denied:  # "já não é alérgico"
         return None
     if tells_of_an_allergy(text) and "dislike" not in clause.cues:
         disliked = dislikes_in(text)  # a dislike may pass, so it is asked about
@@ -66,6 +68,8 @@ def _restriction(clause: Clause) -> Intent | None:
 
 
 def _names_a_grocery(clause: Clause) -> bool:
+    if len(clause.nouns) > 1 and clause.nouns[0].is_known:  # "a Maizena é sem glúten"
+        return True
     words = (in_shop_words(thing.name) for thing in clause.things)
     return any(lexicon().things.intersection(read_words(each)[:1]) for each in words)
 
@@ -148,7 +152,7 @@ def _has_a_subject(clause: Clause) -> bool:
 def _acts(cues: frozenset[str]) -> Iterator[Act]:
     telling = cues - cue_set("neutral")
     if cues & cue_set("orders"):
-        telling -= {"chatter", "tail"}
+        telling -= {"chatter", "tail", "apart"}
     for act, frame in vocabulary("sentences")["frames"]:
         needed, _, allowed = frame.partition("|")
         if _has_all(cues, needed) and telling <= {*re.split("[ /]", needed), *allowed.split()}:
@@ -189,4 +193,4 @@ def _question(clause: Clause) -> Intent | None:
         return Intent("total")
     if cues & {"what", "show"}:
         return Intent("review")
-    return Intent("has") if clause.asked and not clause.chatter else None
+    return _time(clause) or (Intent("has") if clause.asked and not clause.chatter else None)

@@ -65,7 +65,7 @@ def _is_a_kind(clause: Clause, old: Thing, new: Thing) -> bool:
     verbs = set(clause.kinds[old.at : new.at])
     if not old.is_known or "chatter" in verbs or cue_set("verbs") & set(clause.kinds[: old.at]):
         return False
-    if verbs & {"want", "prefer", "must_be", "put"}:
+    if verbs & {"want", "prefer", "must_be"} or ("put" in verbs and (new.link or new.is_a_kind)):
         return True
     stems = read_words(in_shop_words(new.name))
     describes = " ".join(stems) in lexicon().brands or {"tamanho", *lexicon().spelling} & {*stems}

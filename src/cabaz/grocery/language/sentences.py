@@ -101,7 +101,9 @@ def _is_an_aside(reading: Reading, readings: Sequence[Reading]) -> bool:
         return False
     if not any(thing.is_known or thing.is_a_kind for thing in clause.things):
         return True  # "junta cerveja, acabou a greve"
-    if clause.opens_with_its_thing or any(each.clause.joint in ("and", "but") for each in readings):
+    after = readings[len(earlier) + 1 : len(earlier) + 2]
+    is_joined = any(each.clause.joint in ("and", "but") for each in (reading, *after))
+    if clause.opens_with_its_thing or is_joined:
         return False
     # "Tira a cerveja, ainda temos vinho", "junta fiambre, os miúdos querem tostas"
     acts = {each.act for each in others if each.name not in ("", reading.name)}
