@@ -3,11 +3,12 @@ from dataclasses import replace
 import pytest
 
 from cabaz.agents.tools import set_quantity
-from cabaz.basket import control
-from cabaz.basket.standing_list import change_list, standing_list
+from cabaz.basket import control, editing
+from cabaz.basket.standing_list import add_lines, change_list, standing_list
 from cabaz.basket.status import Status
 from cabaz.basket.view import view_of
 from cabaz.demo.catalogue import pid_of
+from cabaz.grocery.lists import parse_list
 from cabaz.runtime.testing import crash_at
 from tests.households import small_store, warnings
 
@@ -142,3 +143,39 @@ async def test_the_draft_can_be_read_and_edited_while_the_cart_is_being_written(
         "wanted, but" in warnings(shown),
         view_of(shown).totals.is_estimate,
     ) == (1, False, False)
+
+
+async def test_a_line_that_found_no_product_can_be_set_aside_and_stays_on_the_list(we):
+    await write(we, "xyzzy")
+    await we.run()
+    await write(we, "pilhas")
+    async with we.open() as home:
+        for item in ("xyzzy", "pilhas"):
+            shown = editing.pick(home, None, f"list:{item}", None, by="phone")
+        assert not any(need.entry for need in view_of(shown).needs)
+        shown = editing.take_back(home, None, by="phone")
+    assert [need.entry.text for need in view_of(shown).needs if need.entry] == ["pilhas"]
+    assert len(view_of(await we.approve()).hand_off.still_open) == 2
+    assert await on_the_list(we) == ["xyzzy", "pilhas"]
+
+
+async def test_a_line_for_the_next_shop_stays_out_of_this_one_and_on_the_list(we):
+    await write(we, "leite")
+    await we.run()
+    async with we.open() as home:
+        add_lines(home, parse_list("leite\natum\nvinho").open_lines)
+    assert [result.entry.text for result in view_of(await we.report()).listed] == ["leite"]
+    await we.approve()
+    assert await on_the_list(we) == ["leite", "atum", "vinho"]
+
+
+async def test_lines_that_were_paid_for_without_approving_leave_the_list(we):
+    await write(we, "atum", "2 leites", "ovos", "café")
+    assert len((await we.run()).cart) == 4
+    we.puts("milk", 0)
+    we.store.place_order()
+    await write(we, "ovos")
+    shown = await we.run("café")
+    assert "taken off the list: atum." in warnings(shown)
+    assert [entry.text for entry in shown.pack.entries] == ["2 leites", "ovos", "café"]
+    assert await on_the_list(we) == ["2 leites", "ovos"]

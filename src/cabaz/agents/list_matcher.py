@@ -45,7 +45,8 @@ async def propose(ctx: Shopping, shopping_list: ShoppingList, forecast: Forecast
     items = [line for line in shopping_list.lines if line.item]
     if shopping_list.lost_ticks:
         items = await _ask_which_are_current(ctx, items)
-    current = [line for line in items if not line.ticked]
+    bought = ctx.input.drafted_before.bought_in(ctx.deps.memory.orders())
+    current = [line for line in items if not line.ticked and line.text.strip() not in bought]
     ticked = [line for line in items if line.ticked]
     await _find_imported(ctx, current, forecast)
     matcher = _Matcher(ctx, forecast)
@@ -54,8 +55,17 @@ async def propose(ctx: Shopping, shopping_list: ShoppingList, forecast: Forecast
         kept_out=tuple(line for line in current if line.quantity == 0),
         reminders=await matcher.reminders(ticked),
         ticked=len(ticked),
-        unused=(*shopping_list.skipped, *_not_read(shopping_list.conversation)),
+        unused=(
+            *shopping_list.skipped,
+            *_not_read(shopping_list.conversation),
+            *_already_bought(bought),
+        ),
     )
+
+
+def _already_bought(texts: list[str]) -> list[Reason]:
+    words = ", ".join(read_marks(text).words for text in texts)
+    return [reason("standing.already_bought", words=words)] if texts else []
 
 
 def _not_read(conversation: list[str]) -> list[Reason]:

@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import Annotated, Literal
 
 from cabaz.grocery.lists import ShoppingList
+from cabaz.grocery.review.drafted_lines import DraftedLines
 from cabaz.grocery.review.edits import Edit
 from cabaz.grocery.review.pack import Pack
 from cabaz.grocery.shop import Shop
@@ -29,6 +30,8 @@ class Request(Value):
     days: int | None = None
     """Until the next shop, when that is not as usual."""
     days_away: int = 0
+    drafted_before: DraftedLines = DraftedLines()
+    """Lines of the list that may have been bought since, which only the orders can tell."""
 
 
 class Review(Value):

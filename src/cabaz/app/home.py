@@ -14,7 +14,7 @@ from cabaz.app.credentials import find_credentials
 from cabaz.app.memory import journal_target, open_memory
 from cabaz.app.settings import Settings
 from cabaz.basket.basket import Basket
-from cabaz.basket.standing_list import merged, standing_list
+from cabaz.basket.standing_list import drafted_lines, merged, standing_list
 from cabaz.grocery.lists import ShoppingList
 from cabaz.grocery.period import LONGEST_DAYS, Plan
 from cabaz.grocery.shop import Shop
@@ -47,8 +47,8 @@ def make_request(
     """Return a run's request, with the standing list and the household's settings filled in."""
     slot = slot or home.settings.slot
     read_preference(slot)
-    lists = (standing_list(home), _list_in_file(home.settings), shopping_list)
-    wanted = merged(*filter(None, lists))
+    for_this_run = merged(*filter(None, (_list_in_file(home.settings), shopping_list)))
+    wanted = merged(standing_list(home), for_this_run)
     if plan.top_up and not wanted.open_lines:
         raise BadInput("period.top_up_needs_list")
     if plan.away and plan.days_away is None:
@@ -64,6 +64,7 @@ def make_request(
         top_up=plan.top_up,
         days=plan.days,
         days_away=plan.days_away or 0,
+        drafted_before=drafted_lines(home, apart_from=for_this_run),
     )
 
 

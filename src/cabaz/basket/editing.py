@@ -75,9 +75,13 @@ def amount_edit(
 def pick_edit(
     basket: Basket, pack: Pack | None, key: str, pid: str | None, *, by: str, never: bool = False
 ) -> Pick:
-    """Check an answer to one of the pack's choices, and return the edit without making it."""
+    """Check an answer to one of the pack's choices, and return the edit without making it.
+
+    With a list entry's `choice_key` and no pid, it sets aside a line that found no product.
+    """
     choice = pack.choice(key) if pack else None
-    if not choice or (pid is not None and not choice.offers(pid)):
+    is_listed = pack and any(entry.choice_key == key for entry in pack.entries)
+    if not (choice or is_listed) or (pid is not None and not (choice and choice.offers(pid))):
         raise BadInput("edit.no_such_option")
     if pack and pid and (line := pack.line(pid)) and not line.product.available:
         raise Declined("edit.sold_out", name=line.product.name)

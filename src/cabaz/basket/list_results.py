@@ -1,6 +1,6 @@
 """What became of each line of the shopping list, after every edit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from cabaz.basket.standing_list import NOT_READ
@@ -30,7 +30,13 @@ class ListResult:
 
 
 def list_results(pack: Pack) -> list[ListResult]:
-    return [_list_result(entry, pack) for entry in pack.entries]
+    return [_unless_set_aside(_list_result(entry, pack)) for entry in pack.entries]
+
+
+def _unless_set_aside(result: ListResult) -> ListResult:
+    if result.outcome == "not_found" and result.entry.set_aside:
+        return replace(result, outcome="left_out", reason=reason("standing.set_aside"))
+    return result
 
 
 def _list_result(entry: ListEntry, pack: Pack) -> ListResult:

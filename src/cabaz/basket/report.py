@@ -98,7 +98,7 @@ def report(basket: Basket, run_id: str | None = None) -> Report:
     if drafted is None and own in RESUMABLE and _has_draft(run):
         drafted = basket.runtime.result(run_id, reconcile)
     if drafted and own == Status.IN_REVIEW:
-        drafted = with_newer_lines(basket, drafted, request.shopping_list)
+        drafted = with_newer_lines(basket, run_id, drafted, request.shopping_list)
     pack = drafted and reviewed(drafted, () if status in WITHDRAWN else review.edits)
     stale = bool(pack and abs(basket.clock.now() - pack.checked_at) > FRESH_FOR)
     return Report(

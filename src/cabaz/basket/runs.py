@@ -6,6 +6,7 @@ from cabaz.agents.coordinator import shopping
 from cabaz.agents.state import Deps, Request
 from cabaz.basket.basket import Basket
 from cabaz.basket.editing import check_prices_under_lock
+from cabaz.basket.list_results import list_results
 from cabaz.basket.lookup import (
     find_run,
     find_run_id,
@@ -18,8 +19,10 @@ from cabaz.basket.lookup import (
 from cabaz.basket.recovery import recover_ownership
 from cabaz.basket.report import Report, own_status, report
 from cabaz.basket.retention import prune_old_runs
+from cabaz.basket.standing_list import note_drafted
 from cabaz.basket.status import RESUMABLE, Status
 from cabaz.basket.verdicts import Watcher, close_follow_up, drive_follow_up, supersede_earlier
+from cabaz.grocery.review.applying import reviewed
 from cabaz.grocery.review.decisions import decisions_in
 from cabaz.grocery.review.edits import Change, standing
 from cabaz.grocery.values import LISBON
@@ -97,7 +100,11 @@ async def open_review(basket: Basket, run: Run, deps: Deps) -> None:
     """If a run has reached its review, close earlier drafts and price what was added meanwhile."""
     if run.status == Status.IN_REVIEW:
         supersede_earlier(basket, run.id)
-        if edits := review_of(basket, run.id).edits:
+        review = review_of(basket, run.id)
+        if pack := review.pack:
+            listed = list_results(reviewed(pack, review.edits))
+            note_drafted(basket, pack, {r.entry.text: r.line.pid for r in listed if r.line})
+        if edits := review.edits:
             await check_prices_under_lock(basket, run.id, deps, edits[-1].by)
 
 

@@ -3,10 +3,13 @@
 from collections.abc import Callable, Collection, Iterable, Mapping
 from datetime import timedelta
 
+from pydantic import Field
+
 from cabaz.basket.basket import Basket
-from cabaz.basket.lookup import find_run
+from cabaz.basket.lookup import find_run, latest_run_id
 from cabaz.basket.status import Status
 from cabaz.grocery.lists import ListLine, ShoppingList, parse_list
+from cabaz.grocery.review.drafted_lines import DraftedLines
 from cabaz.grocery.review.pack import ListEntry, Pack
 from cabaz.grocery.text import fold
 from cabaz.grocery.values import BadInput, Declined, Value, reason
@@ -29,6 +32,10 @@ class _Stored(Value):
     """The lines that left it for the cart, which an undo puts back."""
     approved_after: str | None = None
     """The newest order at that time. Once there is a newer one, they were bought."""
+    drafted: DraftedLines = DraftedLines()
+    """These leave the list if the cart is bought without an approval."""
+    not_for: dict[str, str] = Field(default_factory=dict)
+    """By the text of a line that was noted for the next shop: the run that must leave it alone."""
     used_by: str | None = None
     """In format 1, a run that had used the whole list up."""
 
@@ -54,14 +61,26 @@ def change_list(
         for text in add:
             if not (lines := parse_list(text).open_lines):
                 raise BadInput("standing.names_nothing")
-            add_lines(basket, lines)
+            add_lines(basket, lines, also_for_open_draft=True)
     return standing_list(basket)
 
 
-def add_lines(basket: Basket, lines: Iterable[ListLine]) -> None:
-    """Add lines. Each takes the place of an earlier one for the same item."""
+def add_lines(
+    basket: Basket, lines: Iterable[ListLine], *, also_for_open_draft: bool = False
+) -> None:
+    """Add lines for the next run. Each takes the place of an earlier one for the same item."""
     new = ShoppingList(lines=tuple(lines))
-    _change(basket, lambda kept: kept.but(shopping_list=merged(kept.shopping_list, new)))
+    texts, run_id = _texts(new), None if also_for_open_draft else latest_run_id(basket)
+
+    def change(kept: _Stored) -> _Stored:
+        not_for = {text: run for text, run in kept.not_for.items() if text not in texts}
+        return kept.but(
+            shopping_list=merged(kept.shopping_list, new),
+            drafted=kept.drafted.only(kept.drafted.pids.keys() - texts),
+            not_for=not_for | (dict.fromkeys(texts, run_id) if run_id else {}),
+        )
+
+    _change(basket, change)
 
 
 def _remove(basket: Basket, words: str) -> None:
@@ -73,7 +92,8 @@ def _remove(basket: Basket, words: str) -> None:
 
 
 def replace_list(basket: Basket, shopping_list: ShoppingList | None) -> None:
-    _change(basket, lambda kept: kept.but(shopping_list=shopping_list or ShoppingList()))
+    new = shopping_list or ShoppingList()
+    _change(basket, lambda kept: kept.but(shopping_list=new, drafted=DraftedLines()))
 
 
 def merged(*lists: ShoppingList) -> ShoppingList:
@@ -86,19 +106,31 @@ def merged(*lists: ShoppingList) -> ShoppingList:
     return joined
 
 
-def with_newer_lines(basket: Basket, pack: Pack, used: ShoppingList | None) -> Pack:
+def with_newer_lines(basket: Basket, run_id: str, pack: Pack, used: ShoppingList | None) -> Pack:
     """Return the pack with an entry for each line of the list that its run did not read."""
     known = {entry.text for entry in pack.entries}
     why = reason(NOT_READ)
     entries = (
         ListEntry(text=line.text.strip(), item=line.item, outcome="not_found", reason=why)
-        for line in standing_list(basket).open_lines
+        for line in _lines_for(run_id, _stored(basket))
         if line.text.strip() not in known and not (used and line in used.lines)
     )
     return pack.but(entries=(*pack.entries, *entries))
 
 
-def note_approved(basket: Basket, pack: Pack, met: Mapping[str, str | None]) -> None:
+def drafted_lines(basket: Basket, *, apart_from: ShoppingList) -> DraftedLines:
+    """Return the lines that the last draft had a product for, unless that list asks again."""
+    kept = _stored(basket)
+    return kept.drafted.only(_texts(kept.shopping_list) - _texts(apart_from))
+
+
+def note_drafted(basket: Basket, pack: Pack, pids: Mapping[str, str]) -> None:
+    """Remember the pid that a new draft has for the text of each line."""
+    drafted = DraftedLines(pids=dict(pids), after=pack.last_order)
+    _change(basket, lambda kept: kept.but(drafted=drafted))
+
+
+def note_approved(basket: Basket, run_id: str, pack: Pack, met: Mapping[str, str | None]) -> None:
     """Take off the list the lines that an approved cart meets, and put back any that it dropped.
 
     `met` holds the text of each such line, with the pid that meets it.
@@ -108,9 +140,9 @@ def note_approved(basket: Basket, pack: Pack, met: Mapping[str, str | None]) -> 
     def change(kept: _Stored) -> _Stored:
         earlier = kept.approved if kept.approved_after == last_order else ()
         dropped = [each for each in earlier if each.pid and not pack.quantity(each.pid)]
-        gone = [line for line in kept.shopping_list.open_lines if line.text.strip() in met]
+        gone = [line for line in _lines_for(run_id, kept) if line.text.strip() in met]
         back = ShoppingList(lines=tuple(each.line for each in dropped))
-        return _Stored(
+        return kept.but(
             shopping_list=merged(back, _without(kept.shopping_list, gone)),
             approved=(
                 *(each for each in earlier if each not in dropped),
@@ -128,9 +160,18 @@ def note_undone(basket: Basket) -> None:
     def change(kept: _Stored) -> _Stored:
         same_cart = kept.approved_after == basket.memory.cycle().last_order
         back = ShoppingList(lines=tuple(each.line for each in kept.approved if same_cart))
-        return _Stored(shopping_list=merged(back, kept.shopping_list))
+        return kept.but(shopping_list=merged(back, kept.shopping_list), approved=())
 
     _change(basket, change)
+
+
+def _lines_for(run_id: str, kept: _Stored) -> list[ListLine]:
+    lines = kept.shopping_list.open_lines
+    return [line for line in lines if kept.not_for.get(line.text.strip()) != run_id]
+
+
+def _texts(shopping_list: ShoppingList) -> set[str]:
+    return {line.text.strip() for line in shopping_list.open_lines}
 
 
 def _without(shopping_list: ShoppingList, lines: Collection[ListLine]) -> ShoppingList:
@@ -147,11 +188,21 @@ def _change(basket: Basket, change: Callable[[_Stored], _Stored]) -> None:
             raise Declined("standing.too_long", most=MOST_LINES)
         # Each thing stands by itself, since the others of its written line may leave the list.
         lines = tuple(line.but(part=0, whole=None) for line in after.shopping_list.lines)
-        _shelf(basket).put({"next": after.but(shopping_list=after.shopping_list.but(lines=lines))})
+        texts = _texts(after.shopping_list)
+        after = after.but(
+            shopping_list=after.shopping_list.but(lines=lines),
+            drafted=after.drafted.only(texts),
+            not_for={text: run for text, run in after.not_for.items() if text in texts},
+        )
+        _shelf(basket).put({"next": after})
 
 
 def _stored(basket: Basket) -> _Stored:
     kept = _shelf(basket).get("next") or _Stored()
+    if kept.drafted.pids and kept.drafted.after != basket.memory.cycle().last_order:
+        bought = kept.drafted.bought_in(basket.memory.orders())
+        gone = [line for line in kept.shopping_list.open_lines if line.text.strip() in bought]
+        kept = kept.but(shopping_list=_without(kept.shopping_list, gone))
     if not kept.used_by:
         return kept
     run = find_run(basket, kept.used_by)

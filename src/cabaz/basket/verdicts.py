@@ -264,7 +264,7 @@ def _take_in_check(basket: Basket, run_id: str, run: Run) -> tuple[Pack, int]:
     if not verdict.write or checked.brought_back or not _approve(basket, run_id, verdict):
         return checked.pack, 0
     used = basket.runtime.input(shopping, run_id).shopping_list
-    pack = standing_list.with_newer_lines(basket, checked.pack, used)
+    pack = standing_list.with_newer_lines(basket, run_id, checked.pack, used)
     approved = reviewed(pack, verdict.edits)
     memory.record(Approved({line.pid: line.in_cart for line in pack.lines}))
     memory.learn(approved_rules(pack, approved, pack.checked_at.astimezone(LISBON).date()))
@@ -273,7 +273,7 @@ def _take_in_check(basket: Basket, run_id: str, run: Run) -> tuple[Pack, int]:
     memory.replace_decisions(decisions_in(pack, verdict.edits, memory.decisions(), approved=True))
     met = (r for r in list_results(approved) if r.in_cart or r.outcome == "kept_out")
     standing_list.note_approved(
-        basket, approved, {r.entry.text: r.line.pid if r.line else None for r in met}
+        basket, run_id, approved, {r.entry.text: r.line.pid if r.line else None for r in met}
     )
     return pack, verdict.version
 

@@ -48,6 +48,7 @@ class _Review:
         """By choice: what its picked product's line held before the pick, and what that added."""
         self._last_wanted: dict[str, Decimal] = {}
         self._found_for: dict[str, str] = {}
+        self._set_aside: set[str] = set()
         self.overruled: dict[str, str] = {}
 
         for choice in pack.choices_of("substitute"):
@@ -58,11 +59,14 @@ class _Review:
                 self._apply(_Logged(edit, position))
 
     def result(self) -> Pack:
-        found = self._found_for
+        entries = (
+            e.but(pid=self._found_for.get(e.item, e.pid), set_aside=e.choice_key in self._set_aside)
+            for e in self._pack.entries
+        )
         return self._pack.but(
             lines=tuple(self._lines.values()),
             choices=tuple(map(self._true_to_lines, self._choices.values())),
-            entries=tuple(e.but(pid=found.get(e.item, e.pid)) for e in self._pack.entries),
+            entries=tuple(entries),
         )
 
     def _apply(self, logged: _Logged) -> None:
@@ -71,6 +75,8 @@ class _Review:
                 self._set_amount(edit, logged)
             case Pick() if edit.key in self._choices:
                 self._pick(self._choices[edit.key], edit.pid, logged)
+            case Pick(pid=None):  # A list line that found no product has no choice.
+                self._set_aside.add(edit.key)
             case AddRule():
                 self._obey(edit.rule, logged)
 

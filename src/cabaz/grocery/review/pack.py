@@ -136,6 +136,8 @@ class ListEntry(Value):
     reason: Reason
     pid: str | None = None
     remark: str | None = None
+    set_aside: bool = False
+    """A person said to go on without a product for it."""
 
     @property
     def choice_key(self) -> str:
