@@ -6,7 +6,6 @@ from cabaz.basket.report import report
 
 SCREEN = {"width": 390, "height": 844}
 BAR = 70  # pixels that the fixed bar covers
-MOST_STEPS = 3  # Beyond this many taps on + or −, the amount is typed.
 PRODUCTS = """() => [...document.querySelectorAll(".line, .strip li")].map((e) => ({
     pid: e.dataset.pid,
     is_row: e.matches(".line"),
@@ -66,28 +65,33 @@ class Shopper:
         await self.page.wait_for_selector(f'#live:not([data-seen="{seen}"])', state="attached")
         self.work.update([kind] if kind else [])
 
+    def size(self, pid):
+        """Return one step of a product's amount."""
+        product = self.pack.line(pid).product
+        return float(product.step or (self.catalogue[pid]["step"] if product.weighed else 1))
+
     def steps_to(self, pid, amount):
-        line = self.pack.line(pid)
-        step = line.product.step or (self.catalogue[pid]["step"] if line.product.weighed else 1)
-        return round((amount - float(line.quantity)) / float(step))
+        return round((amount - float(self.pack.quantity(pid))) / self.size(pid))
 
     async def step(self, place, steps):
         for _ in range(abs(steps)):
             await self.edit(place.locator(f"[data-step={'more' if steps > 0 else 'less'}]"))
 
     async def correct_amount(self, pid, amount):
-        if not (steps := self.steps_to(pid, amount)):
+        if not self.steps_to(pid, amount):
             return
         self.work["amounts changed"] += 1
         sheet = self.page.locator("#details[open]")
         await self.tap(self.row(pid).locator(".open"))
-        if abs(steps) > MOST_STEPS:
-            await sheet.locator("input").fill(str(amount))
-            self.work["taps"] += 1
-            await self.edit(sheet.locator("form button"))
-        else:
-            await self.step(sheet, steps)
-            await self.tap(sheet.locator("[data-closes]"))
+        await sheet.wait_for()
+        for button in await sheet.locator(".likely button").all():
+            offered = float(await button.get_attribute("data-quantity"))
+            if abs(offered - amount) < self.size(pid) / 2:
+                await self.edit(button)
+                return
+        await sheet.locator("input").fill(str(amount))
+        self.work["taps"] += 1
+        await self.edit(sheet.locator("form button"), "amounts typed")
 
     async def search_for(self, pid, amount):
         """Type the name's first three words, among their own products and then in the shop."""
@@ -100,7 +104,10 @@ class Shopper:
         shop_button = self.page.locator("#finder [form=search]", has_text=words)
         await shop_button.wait_for()
         if not await found.count():
-            await self.tap(shop_button)
+            self.work["searches in the shop"] += 1
+            # With none of their own to show, the page asks the shop by itself.
+            if await self.page.locator("[data-found=ours] li").count():
+                await self.tap(shop_button)
             await self.page.wait_for_selector("[data-found=shop] h3")
         if await found.locator("[data-step]").count():
             await self.edit(found.locator("[data-step=more]"))

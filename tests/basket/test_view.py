@@ -5,10 +5,13 @@ from decimal import Decimal
 
 import pytest
 
+from cabaz.basket import editing
+from cabaz.basket.amounts import likely_amounts
 from cabaz.basket.view import require_something_to_approve, view_of
 from cabaz.demo.catalogue import pid_of
-from cabaz.grocery.values import Declined
-from tests.households import HABITS, line
+from cabaz.grocery.period import Plan
+from cabaz.grocery.values import Declined, reason
+from tests.households import HABITS, line, order
 
 
 def in_sight(view):
@@ -67,3 +70,39 @@ async def test_a_dropped_row_keeps_its_place_and_an_empty_draft_offers_no_approv
     assert in_sight(view_of(shown)) == before
     with pytest.raises(Declined, match=r"review\.empty"):
         require_something_to_approve(shown)
+
+
+async def test_savings_are_said_to_fall_short_only_once_they_were_looked_for(we):
+    we.store.faults.lapse_after = 1
+    view = view_of(await we.run(budget=Decimal(1)))
+    assert (view.totals.over_budget > 0, view.budget_shortfall) == (True, 0)
+    we.store.lapsed = False
+    view = view_of(await we.resume())
+    assert view.budget_shortfall > 0
+
+    # Its sum, and the amount of a swap, were worked out for the drafted amount.
+    saving = view.savings[0]
+    async with we.open() as home:
+        more = saving.about.quantity + 1
+        shown = editing.set_amount(home, None, saving.about.product, more, by="phone")
+    assert [each.key for each in view_of(shown).savings] == [each.key for each in view.savings[1:]]
+
+
+async def test_a_top_up_shows_its_own_products_before_any_suggestion(we):
+    aisles = view_of(await we.run("café", plan=Plan(top_up=True))).aisles
+    assert [bool(aisle.rows) for aisle in aisles[:2]] == [True, False]
+
+
+async def test_another_brand_than_the_list_asked_for_is_a_close_call(we):
+    shown = await we.run("atum")
+    entry = shown.pack.entries[0].but(reason=reason("list.other_brand", item="atum"))
+    other = replace(shown, pack=shown.pack.but(entries=(entry,)))
+    marks = [view_of(each).rows[entry.pid].marks for each in (shown, other)]
+    assert marks == [("list",), ("list", "close_call")]
+
+
+async def test_a_line_offers_the_amounts_bought_before_and_its_neighbours(we):
+    milk = line(await we.run(), "milk")
+    orders = [order(we.store, days, {"milk": amount}) for days, amount in ((9, 24), (5, 12))]
+    assert likely_amounts(milk, orders) == [4, 5, 6, 7, 8, 12, 24]
+    assert likely_amounts(milk.but(quantity=Decimal(1)), []) == [1, 2, 3, 4, 5, 6, 7]

@@ -40,16 +40,18 @@ async def test_from_paste_to_hand_off_and_back(we, serve, look, device, language
     await expect(page.locator(".need")).to_have_text([re.compile("unicórnio")])
     await expect(page.locator(".tally")).to_have_text(say("web.needs", count=1))
     await expect(screen.line("chocolate")).to_contain_text(say("show.mark_yours"))
-    await screen.one_more("eggs")
+    await screen.open("eggs")
+    await screen.button("3").click()
     await expect(screen.amount("eggs")).to_have_text("3×")
+    await page.locator(".need .drop").click()
+    await expect(page.locator(".tally")).to_have_text(say("web.no_needs"))
     await page.locator(".line", has_text=say("show.mark_stand_in")).locator(".open").click()
     other = screen.details.locator(".option[aria-pressed=false]").first
     substitute = await other.get_attribute("data-pid")
     assert await screen.is_usable()
     await other.click()
     await page.locator(".bar .search").click()
-    await page.get_by_role("searchbox").fill("leite de coco")
-    await page.get_by_role("searchbox").press("Enter")
+    await page.get_by_role("searchbox").fill("leite de coco")  # Not ours, so the shop is asked.
     found = page.locator("[data-found=shop] li", has_text="LEITE DE COCO").first
     added = await found.get_attribute("data-pid")
     await found.get_by_role("button").click()

@@ -10,11 +10,13 @@ import pytest
 from cabaz import web
 from cabaz.demo.catalogue import pid_of
 from cabaz.demo.server import practice_shop
+from cabaz.grocery.period import Plan
 from cabaz.grocery.products import Product
 from cabaz.messages import Voice
 from cabaz.runtime import Critical
 from cabaz.web.photos import ShopHost
 from cabaz.web.wording import Wording
+from tests.households import HABITS
 
 EGGS = pid_of("eggs")
 
@@ -196,8 +198,24 @@ async def test_a_sold_out_line_of_the_list_names_its_substitute_until_refused(we
     [
         ("LEITE UHT AUCHAN SEM LACTOSE 6X1L", "Leite UHT Auchan sem Lactose 6x1L"),
         ("ÁGUA C/GÁS DO JOE'S 500 ML", "Água c/Gás do Joe's 500 ml"),
+        ("PROBIÃ\x93TICO DE MAÇÃ", "Probiótico de Maçã"),
         ("Already iMixed", "Already iMixed"),
     ],
 )
 def test_names_stop_shouting_and_brands_keep_a_capital(name, shown):
     assert Wording("pt").name(Product(pid="1", name=name)) == shown
+
+
+async def test_search_opens_on_what_was_bought_before_and_is_not_drafted_or_ruled_out(we, serve):
+    await we.run("ovos\nNÃO comprar arroz", plan=Plan(top_up=True))
+    served = await serve(we)
+    await served.client.post("/do/add_rule", json={"kind": "never", "words": "atum"})
+    found = (await served.do("search", words="", where="ours")).text
+    others = {pid_of(key) for key in HABITS.keys() - {"eggs", "rice", "tuna"}}
+    assert set(re.findall(r'data-pid="(\w+)"', found)) == others
+    assert "<summary>Rules out 1 product" in (await served.client.get("/rules")).text
+
+
+async def test_a_dry_run_says_why_it_has_no_slots(we, serve):
+    await we.run(dry_run=True)
+    assert "only once its cart holds" in (await (await serve(we)).client.get("/")).text

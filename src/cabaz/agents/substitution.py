@@ -70,7 +70,8 @@ async def economise(ctx: Shopping, pack: Pack) -> tuple[Choice, ...]:
             break
         for query in queries(line.product)[-2:-1] or queries(line.product):
             found = await ctx.call(tools.search, query=query)
-            if cheaper := cheaper_equivalents(line.product, line.quantity, found, rules):
+            original = as_listed(line.product, {product.pid: product for product in found})
+            if cheaper := cheaper_equivalents(original, line.quantity, found, rules):
                 offers[line.pid] = cheaper[0]
                 saved -= cheaper[0].cost_difference or 0
     return tuple(economies(pack, offers))

@@ -81,21 +81,24 @@ def rows_of(shown: Report, listed: Sequence[ListResult]) -> dict[str, Row]:
     return rows
 
 
-def aisles_of(rows: Iterable[Row]) -> list[Aisle]:
+def aisles_of(rows: Iterable[Row], *, top_up: bool) -> list[Aisle]:
+    """Group rows by aisle. A top-up's few come first, or the suggestions would bury them."""
     drafted, suggested, others = defaultdict(list), defaultdict(list), []
     for row in rows:
         if row.in_aisle:
             drafted[row.aisle].append(row)
-        elif _is_worth_suggesting(row.line):
+        elif is_worth_suggesting(row.line):
             others.append(row)
     others.sort(key=lambda row: (row.line.source != "reminder", -(row.line.probability or 0)))
     for row in others[:MOST_SUGGESTED]:
         suggested[row.aisle].append(row.line)
     names = sorted({*drafted, *suggested}, key=walking_order)
+    if top_up:
+        names.sort(key=lambda name: not any(row.entry for row in drafted[name]))
     return [Aisle(name, drafted[name], suggested[name]) for name in names]
 
 
-def _is_worth_suggesting(line: Line) -> bool:
+def is_worth_suggesting(line: Line) -> bool:
     """False for what a rule, the list or the person has kept out."""
     kept_out = line.source == "left_out" and line.reason.code not in _ONLY_UNLIKELY
     return line.product.available and not kept_out
@@ -119,6 +122,12 @@ def _choices_by_pid(pack: Pack) -> dict[str, Choice]:
     return was_picked | {choice.pick: choice for choice in offering if choice.pick} | about
 
 
+def _is_another_brand(line: Line, entry: ListEntry | None) -> bool:
+    """True if the list asked for a brand that the shop lacks, and nobody has looked at the line."""
+    is_match = entry and entry.pid == line.pid and entry.reason.code == "list.other_brand"
+    return bool(is_match and not line.edited_by)
+
+
 def _marks(
     line: Line, pack: Pack, entry: ListEntry | None, choice: Choice | None, *, unchecked: bool
 ) -> tuple[Mark, ...]:
@@ -128,7 +137,7 @@ def _marks(
         "list": entry,
         "yours": line.theirs,
         "stand_in": _is_short(choice) and line.product.available,
-        "close_call": doubt and not doubt.decided_by,
+        "close_call": (doubt and not doubt.decided_by) or _is_another_brand(line, entry),
         "dearer": line.price_rose,
         "promotion": line.real_promotion,
         # Until the cart is written every price is one, which the summary says once.

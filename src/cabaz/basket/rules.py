@@ -28,7 +28,7 @@ StatedKind = Literal[
     "never", "diet", "never_substitute", "still_have", "ran_out", "always", "amount", "means"
 ]
 LONGEST_SUBJECT = 200
-_NAMED_PRODUCTS = 12
+_NAMED_PRODUCTS = 5
 _MEANS = re.compile(r" ?(?:=|:|->|→) ?| (?:quer dizer|significa|é|são|means?|is) ", re.IGNORECASE)
 
 

@@ -6,9 +6,12 @@ from cabaz.agents import tools
 from cabaz.agents.history import known_product
 from cabaz.agents.state import Shopping
 from cabaz.basket.basket import Basket
+from cabaz.basket.rows import is_worth_suggesting
+from cabaz.grocery.diet import objection
 from cabaz.grocery.forecast import is_purchase
+from cabaz.grocery.lists import ListLine, names
 from cabaz.grocery.products import Product
-from cabaz.grocery.review.pack import Option, amount_of, one_step
+from cabaz.grocery.review.pack import Option, Pack, amount_of, one_step
 from cabaz.grocery.text import fold
 from cabaz.grocery.values import BadInput, Declined, Value
 from cabaz.runtime import Budget, Graph
@@ -29,6 +32,21 @@ def our_products(basket: Basket) -> list[Option]:
                 options.setdefault(product.pid, option)
                 weight[product.pid] = weight.get(product.pid, 0) + 0.85**orders_ago
     return [options[pid] for pid in sorted(options, key=lambda pid: -weight[pid])]
+
+
+def not_drafted(basket: Basket, drafted: Pack | None) -> list[Option]:
+    """Return the household's products that are neither drafted nor kept out, most bought first."""
+    rules, lines = basket.memory.rules(), drafted.lines if drafted else ()
+    settled = {line.pid for line in lines if line.quantity or not is_worth_suggesting(line)}
+    entries = (e for e in drafted.entries if e.outcome == "kept_out") if drafted else ()
+    kept_out = [ListLine(text=entry.text, item=entry.item) for entry in entries]
+    return [
+        option
+        for option in our_products(basket)
+        if option.product.pid not in settled
+        and not objection(option.product, rules)
+        and not any(names(line, option.product) for line in kept_out)
+    ]
 
 
 def search_ours(ours: list[Option], query: str) -> list[Option]:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from decimal import Decimal
 
+from cabaz.agents.coordinator import economise
 from cabaz.basket.editing import can_take_back
 from cabaz.basket.list_results import ListResult, list_results
 from cabaz.basket.needs import Need, needs_of
@@ -88,7 +89,8 @@ class View:
     below_minimum: Decimal
     """How far the cart is from the shop's minimum order. Zero if it is not."""
     budget_shortfall: Decimal
-    """How far over the budget the draft would still be with every saving taken."""
+    """How far over the budget the draft would still be with every saving taken. Zero if none
+    has been looked for."""
     can_approve: bool
     """False while the run is unfinished, and for an empty draft."""
     hand_off: HandOff
@@ -105,7 +107,7 @@ def view_of(shown: Report) -> View:
     pack = shown.require_pack()
     listed, live = list_results(pack), [c for c in pack.choices if _is_live(c, pack)]
     rows = rows_of(shown, listed)
-    savings = [choice for choice in live if choice.kind == "budget"]
+    savings = [c for c in live if c.kind == "budget" and not _is_for_another_amount(c, pack)]
     below_minimum = max(ZERO, (pack.minimum_order or ZERO) - pack.total) if pack.wanted else ZERO
     needs = needs_of(pack, rows, listed, below_minimum)
     if shown.reopened:
@@ -117,7 +119,9 @@ def view_of(shown: Report) -> View:
     return View(
         totals=totals_of(pack),
         needs=needs,
-        aisles=aisles_of(row for pid, row in rows.items() if pid not in apart),
+        aisles=aisles_of(
+            (row for pid, row in rows.items() if pid not in apart), top_up=shown.request.top_up
+        ),
         rows=rows,
         left_out=sorted(
             (line for line in unwanted if line.source != "extra"),
@@ -133,7 +137,7 @@ def view_of(shown: Report) -> View:
         log=_log(shown),
         since_approval=pack.unconfirmed if shown.reopened else [],
         below_minimum=below_minimum,
-        budget_shortfall=max(ZERO, pack.over_budget - sum(map(_saving, savings), ZERO)),
+        budget_shortfall=_budget_shortfall(shown, savings),
         can_approve=shown.status == Status.IN_REVIEW and bool(pack.wanted or shown.reopened),
         hand_off=_hand_off(pack, listed),
     )
@@ -153,6 +157,19 @@ def totals_of(pack: Pack) -> Totals:
         is_estimate=any(line.is_estimate for line in pack.wanted),
         over_budget=pack.over_budget,
     )
+
+
+def _is_for_another_amount(saving: Choice, pack: Pack) -> bool:
+    """True if the line's amount has changed since this saving, not yet taken, was worked out."""
+    now = pack.quantity(saving.subject)
+    return bool(saving.pick == saving.subject and saving.about and saving.about.quantity != now)
+
+
+def _budget_shortfall(shown: Report, savings: list[Choice]) -> Decimal:
+    tasks = {task.name: task.state for task in shown.run.tasks}
+    if not savings and tasks.get(economise.name) != "success":
+        return ZERO
+    return max(ZERO, shown.require_pack().over_budget - sum(map(_saving, savings), ZERO))
 
 
 def _saving(choice: Choice) -> Decimal:

@@ -10,8 +10,9 @@ from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
 from cabaz.basket import editing
+from cabaz.basket.amounts import likely_amounts
 from cabaz.basket.report import report
-from cabaz.basket.search import our_products, search_ours, search_shop
+from cabaz.basket.search import not_drafted, our_products, search_ours, search_shop
 from cabaz.basket.view import view_of
 from cabaz.grocery.review.edits import Change, Pick, Why, standing
 from cabaz.grocery.review.pack import Line, Option
@@ -120,8 +121,10 @@ async def search(request: Request) -> Response:
         found = [site.offered[pid] for pid in form.found if pid in site.offered]
     elif form.where == "shop":
         found = await search_shop(site.home, form.words)
-    else:
+    elif form.words:
         found = search_ours(our_products(site.home), form.words)
+    else:
+        found = not_drafted(site.home, report(site.home, form.run).drafted)
     found = found[:MOST_RESULTS]
     site.offered |= {option.product.pid: option for option in found}
     pack = report(site.home, form.run).pack
@@ -140,7 +143,12 @@ async def details(request: Request) -> Response:
         raise BadInput("web.unknown_product")
     choice = row.choice if row else choice
     never = {edit.key: edit.never for edit in standing(shown.edits) if isinstance(edit, Pick)}
-    context = {"row": row, "choice": choice, "never": bool(choice and never.get(choice.key))}
+    context = {
+        "row": row,
+        "choice": choice,
+        "never": bool(choice and never.get(choice.key)),
+        "amounts": likely_amounts(row.line, site.home.memory.orders()) if row else (),
+    }
     html = render("details.html", visitor_of(request), shop=site.shop, run=shown.run_id, **context)
     return HTMLResponse(html)
 

@@ -23,7 +23,7 @@ async def rules_page(request: Request) -> Response:
     home = site_of(request).home
     products = rules.household_products(home)
     known = {
-        id: (rules.in_words(rule), rules.effect(rule, products))
+        id: (rules.in_words(rule), rules.effect(rule, products), rules.ruled_out(rule, products))
         for id, rule in rules.list_rules(home).items()
     }
     return page(request, "rules.html", rules=known, diets=DIETS)

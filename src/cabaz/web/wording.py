@@ -32,12 +32,19 @@ class Wording(Voice):
     def name(self, product: Product) -> str:
         return _title_case(product.name)
 
+    def title_case(self, name: str) -> str:
+        return _title_case(name)
+
     def short_name(self, product: Product) -> str:
         return _title_case(without_size(product.name) or product.name)
 
     def slot(self, slot: Slot) -> str:
         day = self._calendar(slot.start, "EEE, d MMM")
         return f"{day[:1].upper()}{day[1:]}, {self.time(slot.start)}–{self.time(slot.end)}"
+
+    def run_kind(self, graph: str) -> str:
+        """Another program's graph keeps its own name."""
+        return self(f"web.run_{graph}") if self.knows(f"web.run_{graph}") else graph
 
     def aisle(self, aisle: str) -> str:
         return aisle_name(aisle, self)
@@ -89,7 +96,8 @@ class Wording(Voice):
     def _pick(self, edit: Pick, pack: Pack | None) -> str:
         choice = pack.choice(edit.key) if pack else None
         if not choice:
-            return self("web.did_answer")
+            kind, _, item = edit.key.partition(":")
+            return self("web.did_skip", name=item) if kind == "list" else self("web.did_answer")
         if picked := choice.but(pick=edit.pid).picked:
             return self("web.did_pick", name=picked.product.name)
         name = choice.about.product.name if choice.about else choice.subject
@@ -116,4 +124,6 @@ def _title_case(name: str) -> str:
             return re.sub(r"(?<![a-z])l$", "L", word)  # "1l" would look like eleven
         return word.capitalize()
 
+    # Some of the shop's names are UTF-8 that was read as Latin-1.
+    name = re.sub("Ã[\x80-\xbf]", lambda found: found[0].encode("latin-1").decode(), name)
     return re.sub(r"\w+(?:'S\b)?", hush, name)

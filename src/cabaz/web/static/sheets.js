@@ -6,6 +6,8 @@ import { patch } from "./parts.js";
 const details = document.getElementById("details");
 const finder = document.getElementById("finder");
 const input = finder.querySelector("input");
+const $ = (selector) => finder.querySelector(selector);
+const TYPING_PAUSE = 900;
 const latest = { details: 0, ours: 0, shop: 0 };
 let opened;
 
@@ -31,15 +33,21 @@ async function openDetails(from) {
 
 async function search(where, found) {
   const words = input.value.trim();
-  const place = finder.querySelector(`[data-found=${where}]`);
+  const place = $(`[data-found=${where}]`);
   const turn = ++latest[where];
-  if (!words) return place.replaceChildren();
+  if (!words && where === "shop") return place.replaceChildren();
   if (where === "shop" && !found) place.replaceChildren(note(input.form.dataset.searching));
   const reply = await post("search", { run: finder.dataset.run, words, where, found });
   if (turn !== latest[where]) return;
   if (reply.ok) patch(place, reply.text);
   else place.replaceChildren(note(reply.text));
 }
+
+// The shop is asked only when their own products have nothing, and the typing has stopped.
+const searchShopIfNeeded = debounced(() => {
+  const isIdle = !$("[data-found=shop] *") && !document.querySelector(".summary .steps");
+  if (finder.open && isIdle && input.value.trim().length > 2 && !$("[data-found=ours] li")) search("shop");
+}, TYPING_PAUSE);
 
 // What is found answers the list line or the shortage that the search began from.
 function openFinder(from) {
@@ -66,9 +74,13 @@ const searchOurs = debounced(() => search("ours"), 80);
 
 input.addEventListener("input", () => {
   latest.shop++;
-  finder.querySelector("[data-found=shop]").replaceChildren();
+  $("[data-found=shop]").replaceChildren();
   searchOurs();
+  searchShopIfNeeded();
 });
+
+// Coming back to the box is for another product, so typing replaces the last words.
+input.addEventListener("focus", () => input.select());
 
 input.form.addEventListener("submit", (event) => {
   event.preventDefault();
