@@ -169,7 +169,8 @@ async def test_a_line_for_the_next_shop_stays_out_of_this_one_and_on_the_list(we
     assert await on_the_list(we) == ["leite", "atum", "vinho"]
 
 
-async def test_lines_that_were_paid_for_without_approving_leave_the_list(we):
+async def test_lines_that_were_paid_for_without_approving_leave_the_list(new_household):
+    we = new_household(small_store({"milk": 6, "tuna": 4, "eggs": 2, "coffee": 2}, orders=2))
     await write(we, "atum", "2 leites", "ovos", "café")
     assert len((await we.run()).cart) == 4
     we.puts("milk", 0)

@@ -23,9 +23,8 @@ def notes(memory: Memory) -> Iterator[Reason]:
     orders = memory.orders()
     if not orders:
         yield reason("review.no_orders")
-    for order in orders:
-        if order.status == "on_its_way":
-            yield reason("review.on_its_way", on=order.placed_at.isoformat())
+    for order in {order.day: order for order in orders if order.status == "on_its_way"}.values():
+        yield reason("review.on_its_way", on=order.placed_at.isoformat())
     if last := memory.last_comparison():
         yield reason("review.score", **last.counts)
     else:
