@@ -1,7 +1,7 @@
 import re
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from cabaz.grocery.language.plans import Plan, read_plan
@@ -108,6 +108,13 @@ tira só um fiambre → remove(um fiambre)
 tens uma sopa a mais → less(uma sopa)
 cogumelos passa de 3 para 5 → set(5 cogumelos)
 leite põe 4 → set(4 leite)
+tira um bongo → remove(1 bongo)
+por mim a cerveja saía → remove(cerveja)
+4 natas não, 2 → set(2 natas)
+junta 2 leites, aliás 3 → add(3 leites)
+o arroz não, obrigada, prefiro massa → swap(arroz|massa)
+quero o leite da Mimosa e não o da Auchan → swap(leite Auchan|leite da Mimosa)
+daqui para a frente não compres atum → never(atum)
 pelo menos 8 leites → set(8 leites)
 sempre quero o gin → add(gin)
 vais tirar o caril? → has(caril)
@@ -251,5 +258,6 @@ def test_no_word_that_is_not_a_cue_is_lost(words):
 
 
 @given(st.text(max_size=400))
+@example("sem leite sem sem")
 def test_any_text_has_a_reading(text):
     assert read_sentence(text).intents

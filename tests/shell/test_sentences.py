@@ -37,6 +37,8 @@ async def test_amounts_change_as_said(seat):
         ("duplica o atum", "tuna", 8),
         ("menos um atum", "tuna", 7),
         ("menos atum", "tuna", 6),
+        ("e outro", "tuna", 5),
+        ("tira mais um", "tuna", 4),
         ("half the milk", "milk", 3),
         ("we need more milk", "milk", 4),
         ("tira o arroz", "rice", 0),

@@ -11,6 +11,7 @@ from cabaz.grocery.language.words import lexicon, read_words
 
 _JOINTS = ("comma", "asked", "and", "but", "because", "that", "except")
 _NOUNS = ("name", "word")
+_OF_A_PERSON = ("want", "need", "dislike")
 
 
 class Thing(NamedTuple):
@@ -153,6 +154,8 @@ class Clause:
         counted = self.between(start, at)
         if re.search(r"\b(?:d[oa]s|de(?:ss|st)[ea]s?|the|those|these)\b", letters(counted)):
             counted = " ".join([*amounts, name])  # "uma das massas"
+        if start < at and count_in(counted) is None:  # a list takes "um bongo" for the brand
+            counted = f"{count_in(self.between(start, start)) or ''} {name}".strip()
         link = self.between(at - 1, at - 1).lower() if at else ""
         is_a_link = re.fullmatch("d[eoa]s?|em|sem|com", link)
         return Thing(at, name, counted, link if is_a_link else "", self.kinds[at] == "name")
@@ -196,6 +199,8 @@ def _in_context(text: str, pieces: Sequence[Piece]) -> Iterator[Piece]:
             kind = "by" if is_a_step else "to"  # "aumenta em 2", "põe os ovos a 12"
         elif said == "a" and before == "set" and after in _NOUNS and "name" in kinds[:at]:
             kind = "for"  # "o branco passa a tinto"
+        elif said == "to" and before in _NOUNS and "prefer" in kinds[:at]:
+            kind = "instead_of"
         elif kind == "to" and after not in ("amount", "only"):
             kind = "for"
         elif said == "por" and before in ("polite", "need", "want", "not", "again", "comma"):
@@ -204,7 +209,9 @@ def _in_context(text: str, pieces: Sequence[Piece]) -> Iterator[Piece]:
             kind = "not"  # "no bananas"
         elif said == "one" and before in _NOUNS and after in _JOINTS:
             kind = "filler"  # "the Greek one"
-        elif kind in _NOUNS and (after == "want" or kinds[at + 1 : at + 3] == ["not", "want"]):
+        elif kind in _NOUNS and (
+            after in _OF_A_PERSON or kinds[at + 1 : at + 3] == ["not", "want"]
+        ):
             is_someone = kind == "word" or (text[piece.start].isupper() and before == "article")
             has_object = not set(_NOUNS).isdisjoint(kinds[at + 1 :])
             kind = "who" if is_someone and has_object else kind  # "o João quer gelado"

@@ -40,6 +40,11 @@ class Reading:
         """Whether it is only a thing or an amount."""
         return not self.act and bool(self.words) and self.clause.telling <= {"asked"}
 
+    @property
+    def is_refused(self) -> bool:
+        """Whether it ends in a "não" that what follows may put right: "chá não, café"."""
+        return self.act == "remove" and self.clause.kinds[-1] == "not"
+
 
 def join(readings: Iterable[Reading]) -> list[Reading]:
     """Return the readings with each continuation made part of what it continues."""
@@ -85,11 +90,10 @@ def _swapped(first: Reading, second: Reading) -> Reading | None:
     is_a_kind = is_a_flavour or (new.is_a_kind and second.act in ADDING)
     wanted = f"{new.link} {new.words}" if is_a_flavour else new.words
     is_open = first.act == "swap" and not first.other
-    is_refused = first.act == "remove" and first.clause.kinds[-1] == "not"
     is_preferred = second.act == "swap" and not second.words
     if (
         (is_open and (second.is_bare or second.act in (*ADDING, "set", "swap")))
-        or (is_refused and second.is_bare and second.clause.joint == "comma")
+        or (first.is_refused and second.is_bare and second.clause.joint == "comma")
         or (first.act in _DROPPING and (is_a_kind or is_preferred))
     ):
         return replace(first, act="swap", words=first.name, other=wanted)
@@ -100,10 +104,12 @@ def _counted(first: Reading, second: Reading) -> Reading | None:
     """Join a thing and its amount: "junta leite, 2 pacotes", "seis vinhos é de loucos. Dois"."""
     if first.act == "still_have":
         return first
-    if not first.act and (first.is_bare or "counted" in first.clause.cues):
+    if first.is_refused or first.is_bare or (not first.act and "counted" in first.clause.cues):
         return replace(first, act="set", words=f"{second.words} {first.name}")
-    if first.act not in WISHES or count_in(first.other or first.words) is not None:
+    if first.act not in WISHES:
         return None
+    if count_in(first.other or first.words) is not None:
+        raise Unclear
     if first.act == "swap":
         return replace(first, other=f"{second.words} {first.other}")
     act = _WITH_AN_AMOUNT.get(first.act, first.act)
@@ -160,7 +166,10 @@ def _contrasted(first: Reading, second: Reading) -> Reading | None:
         if first.act in ("swap", "correct"):
             return first
         if first.act in (*ADDING, "set"):
-            return replace(first, act="swap", words=refused.name, other=first.words)
+            old = refused.name
+            if first.name and (refused.link or refused.is_a_kind):  # "e não o da Auchan"
+                old = f"{first.name.split()[0]} {old}"
+            return replace(first, act="swap", words=old, other=first.words)
     if first.act in ("remove", "remove_all") or not is_product(clause.name):
         raise Unclear  # "tira o arroz, o basmati não" could go either way
     return None

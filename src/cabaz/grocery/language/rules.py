@@ -190,7 +190,8 @@ def _read(words: str, *, strict: bool, excepted: bool) -> list[Diet | Ban]:
         return [*diets]
     # "sem glúten sem lactose", as dictated
     if strict and len(more := re.split(r" (?=sem |no )", words)) > 1 and _diets(more[0], True):
-        return [p for each in more for p in _read(_bare(each)[0], strict=True, excepted=False)]
+        named = filter(None, (_bare(each)[0] for each in more))
+        return [part for each in named for part in _read(each, strict=True, excepted=False)]
     if not excepted and not starts_with_product(in_shop_words(words.split()[0])):
         # "filha celíaca", "para o Rui tudo sem glúten"
         for gap in re.finditer(" ", words):

@@ -44,17 +44,22 @@ def _read(text: str, products: Iterable[str]) -> Sentence:
     bare = re.sub(r"[^\w%€)\"»”]+$", "", text) or text
     if whole := fixed_phrase(bare, "commands") or fixed_phrase(bare, "sentences"):
         return Sentence((whole,))
-    readings = [_reading(clause) for clause in read_clauses(text, products)]
+    clauses = read_clauses(text, products)
+    readings = [_reading(clause) for clause in clauses]
     if _is_hedged(readings):
         raise Unclear
-    readings = join(_idle(each) if _is_an_aside(each, readings) else each for each in readings)
+    # "Está bom, aprova" asks for one thing.
+    said = [each for each in readings if each.act not in _COURTESIES]
+    if not any(each.act or "name" in each.clause.kinds for each in said):
+        said = readings
+    readings = join(_idle(each) if _is_an_aside(each, said) else each for each in said)
     readings = _one_wish_for_each_thing(readings)
     intents = [_intent(each, each.act, bool(correcting)) for each in readings if each.act]
     if not intents:
         return Sentence((_without_a_verb(readings, correcting=bool(correcting)),))
-    # "Está bom, aprova" asks for one thing.
-    wishes = [each for each in intents if each.act not in _COURTESIES]
-    return Sentence(tuple(wishes or intents[-1:]), tuple(_unused(readings)))
+    if all(each.act in _COURTESIES for each in intents):
+        intents = intents[-1:]
+    return Sentence(tuple(intents), tuple(_unused(clauses, readings)))
 
 
 def _reading(clause: Clause) -> Reading:
@@ -90,8 +95,10 @@ def _is_an_aside(reading: Reading, readings: Sequence[Reading]) -> bool:
     earlier = readings[: readings.index(reading)]
     if clause.joint in _REASONS and any(each.act for each in earlier):
         return act != "never" and not (act == "still_have" and not reading.name)
+    if act in CIRCUMSTANCES and any(each.act == "why" and not each.name for each in readings):
+        return True  # "não há ovos, porquê?"
     others = [each for each in readings if each.act in WISHES and each is not reading]
-    if not others or act == "slots":
+    if not others or act in ("slots", "total"):
         return False
     if act in get_args(Question):
         return not (clause.asked or clause.kinds[0] in cue_set("asking") or "show" in clause.cues)
@@ -160,7 +167,7 @@ def _topic(earlier: Sequence[Reading], later: Sequence[Reading]) -> str:
             if len(each.clause.things) > 1 and not each.act:
                 raise Unclear
             return each.other if each.act == "swap" and each.other else each.name
-    if any("word" in each.clause.kinds and not each.act for each in earlier):
+    if any({"word", "purpose"} & {*each.clause.kinds} and not each.act for each in earlier):
         raise Unclear  # it may be something in the words that were not read
     return ""
 
@@ -182,6 +189,8 @@ def _stronger(first: Reading, second: Reading) -> Reading:
         return first
     if second.act == "keep" and first.act not in (*_OPINIONS, "remove"):
         return first
+    if second.clause.cues == {"actually", "counted"} and "counted" in first.clause.cues:
+        return replace(first, words=second.words)  # "junta 2 leites, aliás 3"
     if second.act in ("put", "correct") and is_counted:  # "8 é muito, põe 4"
         return replace(second, act="add" if first.act == "ran_out" else "set")
     return second
@@ -191,6 +200,8 @@ def _intent(reading: Reading, act: Act, correcting: bool) -> Intent:
     """Take "afinal 2" and "make it 3", which name no product, to be about the last change."""
     if act == "set" and not reading.name:
         return Intent("correct", reading.words)
+    if act == "more" and reading.clause.joint == "and" and not reading.words:
+        return Intent("likewise")  # "e outro" may follow "tira um"
     if correcting and act == "swap" and not reading.words:
         return Intent("correct", reading.other)
     return Intent(act, reading.words, reading.other)
@@ -214,15 +225,28 @@ def _without_a_verb(readings: Sequence[Reading], *, correcting: bool) -> Intent:
     raise Unclear
 
 
-def _unused(readings: Sequence[Reading]) -> Iterator[str]:
+def _is_read_whole(clause: Clause, act: Act | None) -> bool:
+    """Whether all its words count: a fixed phrase, a time, a plan, or a swap's "não branco"."""
+    kinds = [noun.is_a_kind for noun in clause.nouns]
+    is_a_contrast = not act and clause.kinds[0] == "not" and kinds == [True]
+    is_a_mention = act in ("slots", *get_args(Plan)) and "name" not in clause.kinds
+    return is_a_contrast or is_a_mention or bool(fixed_phrase(clause.text, "commands"))
+
+
+def _unused(clauses: Sequence[Clause], readings: Sequence[Reading]) -> Iterator[str]:
+    """Yield each clause that asks for nothing, and from the others, the words that play no part."""
     used = " ".join(f"{each.words} {each.other}" for each in readings if each.act)
-    for reading in readings:
-        clause = reading.clause
-        if not reading.act:
-            if clause.telling or reading.words not in used:
+    acts = {each.clause: each.act for each in readings}  # a joined clause is not among them
+    for clause in clauses:
+        idle = [noun.at for noun in clause.nouns if noun.name not in used]
+        if clause in acts and not acts[clause]:
+            if clause.telling or clause.chatter or idle or clause.words not in used:
                 yield clause.text
-        elif reading.act in WISHES or "name" in clause.kinds:
-            idle = [at for at in clause.chatter if clause.between(at, at) not in used]
+        elif not _is_read_whole(clause, acts.get(clause)):
+            chatter = (at for at in clause.chatter if clause.between(at, at) not in used)
+            is_a_question = acts.get(clause) in get_args(Question)  # its verbs are no cues
+            chatter = (at for at in chatter if not is_a_question or clause.kinds[at] == "purpose")
+            idle = sorted({*idle, *chatter})
             starts = [at for at in idle if at - 1 not in idle]
             ends = [at for at in idle if at + 1 not in idle]
             yield from map(clause.between, starts, ends)

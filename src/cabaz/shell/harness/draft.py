@@ -100,11 +100,14 @@ async def remove_all(turn: Turn, intent: Intent, *, why: Why | None = None) -> N
 
 
 async def likewise(turn: Turn, intent: Intent) -> None:
-    """Do to another thing what the last sentence did. With nothing to repeat, add it."""
+    """Repeat the last wish, perhaps for another thing. With nothing to repeat, add it."""
     last = turn.session.last_change
     wish = last.wish if last and count_in(intent.words) is None else None
+    if not intent.words:  # "e outro"
+        is_lowering = wish and wish.verb in ("remove", "less")
+        return await change(turn, intent, verb="less" if is_lowering else "more")
     repeats = wish and not wish.line.quantity and wish.verb in ("remove", "double", "halve")
-    await change(turn, intent, verb=wish.verb if wish and repeats else "add")
+    return await change(turn, intent, verb=wish.verb if wish and repeats else "add")
 
 
 async def correct(turn: Turn, intent: Intent) -> None:
