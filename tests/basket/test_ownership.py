@@ -241,6 +241,10 @@ async def test_cancelling_a_rerun_brings_back_the_draft_that_was_waiting(we):
     assert (shown.run_id, shown.status) == (first.run_id, Status.IN_REVIEW)
     assert cart_of(shown) == we.store.cart
     assert ((await we.approve()).status, we.store.cart) == (Status.APPROVED, {MILK: 6, TUNA: 1})
+    shown = await we.report()
+    assert (shown.run_id, shown.status, shown.can_add) == (first.run_id, Status.APPROVED, True)
+    await we.undo()
+    assert ((await we.report()).status, we.store.cart) == (Status.UNDONE, {})
 
 
 async def test_edits_made_before_the_review_outlive_their_run(we):

@@ -46,13 +46,24 @@ def latest_run_id(basket: Basket) -> str | None:
     if newest and newest[0].status == Status.CANCELLED:
         runs = basket.runtime.runs(shopping, limit=MOST_CANCELLED)
         earlier = next((run for run in runs if run.status != Status.CANCELLED), None)
-        if earlier and (earlier.status == Status.IN_REVIEW or _was_reopened(basket, earlier)):
+        if earlier and (
+            earlier.status == Status.IN_REVIEW
+            or _was_reopened(basket, earlier)
+            or _was_last_acted_on(basket, earlier)
+        ):
             return earlier.id
     return newest[0].id if newest else None
 
 
 def _was_reopened(basket: Basket, run: Run) -> bool:
     return run.status == Status.APPROVED and is_reopened(review_of(basket, run.id).edits)
+
+
+def _was_last_acted_on(basket: Basket, run: Run) -> bool:
+    """True if it was approved, rejected or undone after any newer run began."""
+    graphs = (shopping.name, approval.name, undo.name)
+    recent = (each for each in basket.runtime.runs(limit=MOST_CANCELLED) if each.graph in graphs)
+    return next((each.id for each in recent), "").startswith(f"{run.id}.")
 
 
 def require_latest(basket: Basket, run_id: str) -> None:
