@@ -28,6 +28,9 @@ take out the rice from my cart → remove(rice)
 afinal não quero o atum → remove(atum)
 no need for bananas this week → remove(bananas)
 sem ovos → remove(ovos)
+sem ovos mas com 2 massas → remove(ovos) set(2 massas)
+sem ovos e com cerveja → remove(ovos) add(cerveja)
+tira os ovos, cerveja 3 → remove(ovos) set(3 cerveja)
 tira os iogurtes, menos o grego → remove_all(iogurtes|grego)
 muda os ovos para 12 → set(12 ovos)
 leite só 4 → set(4 leite)
@@ -139,6 +142,8 @@ já passámos dos 100 euros? → total()
 
 # After the second arrow come the words that are named as not used.
 WITH_CHATTER = """
+junta natas, são para o bacalhau → add(natas) → são para o bacalhau
+tira o queijo, era para a pizza → remove(queijo) → era para a pizza
 junta ovos porque vou fazer um bolo → add(ovos) → vou fazer um bolo
 preciso de pão de forma para as sandes → add(pão de forma) → para as sandes
 o gin não sei de quem é, fora → remove(gin) → o gin não sei de quem é
@@ -155,6 +160,7 @@ o Rui disse que talvez nem queira atum
 o meu marido queria tirar a cerveja mas eu não deixo
 se a corvina for de viveiro tira
 não sei se tiro o gin
+tira os ovos mas 2 cervejas
 não acho que seja para tirar o arroz
 tenho de tirar o frango do congelador
 tenho de levar o gato ao veterinário

@@ -11,6 +11,7 @@ from cabaz.grocery.language.words import lexicon, read_words
 
 _JOINTS = ("comma", "asked", "and", "but", "because", "that", "except")
 _NOUNS = ("name", "word")
+_OF_A_THING = ("article", "amount", "chatter", "who", "this", *_NOUNS)
 _OF_A_PERSON = ("want", "need", "dislike")
 
 
@@ -201,6 +202,8 @@ def _in_context(text: str, pieces: Sequence[Piece]) -> Iterator[Piece]:
             kind = "for"  # "o branco passa a tinto"
         elif said == "to" and before in _NOUNS and "prefer" in kinds[:at]:
             kind = "instead_of"
+        elif kind == "polite" and said.endswith(" para") and before in _JOINTS and not is_first:
+            kind = "for" if after in _OF_A_THING else kind  # "junta natas, são para o bacalhau"
         elif kind == "to" and after not in ("amount", "only"):
             kind = "for"
         elif said == "por" and before in ("polite", "need", "want", "not", "again", "comma"):
@@ -269,7 +272,7 @@ def _with_chatter(clause: Clause) -> Iterator[Piece]:
         kind, end = kinds[at], at + 1
         following = next(k for k in kinds[end:] if k != "filler")
         if kind in ("to", "for") and _is_a_purpose(kinds, at):
-            while kinds[end] in ("article", "amount", "chatter", "who", "this", *_NOUNS) or (
+            while kinds[end] in _OF_A_THING or (
                 end == at + 1 and kinds[end] in ("set", "have", "put")
             ):
                 end += 1
@@ -290,6 +293,6 @@ def _is_a_purpose(kinds: list[str], at: int) -> bool:
         return False
     if kinds[at + 1] in ("set", "have", "put"):  # "para fazer um bolo"
         return has_thing and not cue_set("verbs").isdisjoint(kinds[:at])
-    is_followed = kinds[at + 1] in ("article", "amount", "chatter", "who", "this", *_NOUNS)
+    is_followed = kinds[at + 1] in _OF_A_THING
     nouns = sum(kind == "name" for kind in kinds)
     return is_followed and (has_thing or nouns != 1 or at == 0)

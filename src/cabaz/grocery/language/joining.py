@@ -50,11 +50,22 @@ def join(readings: Iterable[Reading]) -> list[Reading]:
     """Return the readings with each continuation made part of what it continues."""
     joined: list[Reading] = []
     for reading in readings:
+        if joined and joined[-1].act in _DROPPING and reading.is_bare:
+            reading = _after_a_removal(reading)
         if joined and (both := _join(joined[-1], reading)):
             joined[-1] = both
         else:
             joined.append(reading)
     return joined
+
+
+def _after_a_removal(reading: Reading) -> Reading:
+    """Tell what is wanted from what goes: "sem gin mas com vinho", "tira o gin, vinho 3"."""
+    clause = reading.clause
+    is_with = clause.kinds[0] == "with" and clause.joint in ("and", "but")
+    if clause.things and (is_with or "topic" in clause.cues):
+        return replace(reading, act="set" if "counted" in clause.cues else "add")
+    return reading
 
 
 def _join(first: Reading, second: Reading) -> Reading | None:
@@ -125,6 +136,8 @@ def _listed(first: Reading, second: Reading) -> Reading | None:
     is_apart = clause.joint == "and" or "counted" in clause.cues
     if (is_linked or thing.is_a_kind) and not is_apart:
         joint = f" {thing.link} " if thing.link else " "
+    elif clause.joint == "but":  # it sets things apart, and never lists them
+        raise Unclear
     elif is_product(thing.name) or thing.name.startswith("sem "):
         joint = " e " if clause.joint == "and" else ", "
     elif thing.is_known or "article" in clause.cues:
