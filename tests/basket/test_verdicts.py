@@ -138,6 +138,15 @@ async def test_an_old_pack_is_refreshed_before_anything_is_written(we):
     assert ((await we.approve()).status, we.has("rice")) == ("approved", 0)
 
 
+async def test_an_old_pack_comes_back_when_only_its_delivery_fee_has_changed(we):
+    assert not (await we.run(dry_run=True)).pack.delivery_fee  # An empty cart shows no slots.
+    we.puts("milk", 6)
+    we.clock.advance(timedelta(days=2))
+    fresh = await we.approve()
+    assert fresh.status == AWAITING and fresh.pack.delivery_fee
+    assert (await we.approve()).status == "approved"
+
+
 async def test_what_the_shop_drops_or_caps_is_named(we):
     await we.run()
     await we.set("yoghurt", 8)

@@ -57,9 +57,12 @@ async def approve(
         if seen.stale:
             fresh = await _check(basket, run_id, review, by, deps, watch, write=False)
             review = review_of(basket, run_id)
-            unchanged = review.version == seen.version + 1 and promised(
-                seen.require_pack()
-            ) == promised(fresh.require_pack())
+            before, after = seen.require_pack(), fresh.require_pack()
+            unchanged = (
+                review.version == seen.version + 1
+                and promised(before) == promised(after)
+                and before.total_with_delivery == after.total_with_delivery
+            )
             if fresh.status != Status.IN_REVIEW or not unchanged:
                 return fresh
         return await _check(basket, run_id, review, by, deps, watch, write=True)
