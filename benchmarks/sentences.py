@@ -21,6 +21,7 @@ import tempfile
 import tomllib
 from collections import Counter
 from datetime import date, timedelta
+from decimal import Decimal
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -83,7 +84,8 @@ def verdict(case, reply, changes, kept):
 
 
 async def main(options, folder):
-    labelled = tomllib.loads((ROOT / "benchmarks/sentences.toml").read_text("utf-8"))
+    text = (ROOT / "benchmarks/sentences.toml").read_text("utf-8")
+    labelled = tomllib.loads(text, parse_float=Decimal)
     cases, history = labelled.get("cases", []), []
     if options.file:
         cases = [{"text": line} for line in options.file.read_text("utf-8").splitlines()]

@@ -6,6 +6,7 @@ from typing import get_args
 import pytest
 
 from cabaz.basket.standing_list import standing_list
+from cabaz.demo.catalogue import pid_of
 from cabaz.grocery.language import intents
 from cabaz.shell.harness import commands
 from tests.households import line, order, small_store
@@ -84,6 +85,22 @@ async def test_a_swap_keeps_the_amount(seat):
     await seat.say("o leite tem de ser sem lactose")
     milks = {name: amount for name, amount in draft(seat).items() if name.startswith("LEITE")}
     assert [("LACTOSE" in name, amount) for name, amount in milks.items()] == [(True, 6)]
+
+
+async def test_another_flavour_keeps_the_brand_and_takes_in_no_other(new_household):
+    we = new_household(small_store({"yoghurt-drink-branded": 2}, orders=2))
+    usual = we.store.products[pid_of("yoghurt-drink-branded")]
+    for pid, name, brand in [
+        ("1", "AUCHAN MORANGO E BANANA", "AUCHAN"),
+        ("2", "VALE SERENO MORANGO E BANANA", usual.brand),
+        ("3", "VALE SERENO BANANA", usual.brand),
+    ]:
+        we.store.products[pid] = usual.but(
+            pid=pid, name=f"IOGURTE LÍQUIDO {name} 4X160G", brand=brand
+        )
+    async with seated(we) as seat:
+        await seat.say("/run", "o iogurte prefiro de banana")
+        assert draft(seat) == {"IOGURTE LÍQUIDO VALE SERENO BANANA 4X160G": 2}
 
 
 async def test_a_swap_with_no_old_product_is_about_the_one_asked_about_or_adds_nothing(seat):

@@ -18,8 +18,9 @@ from cabaz.grocery.packs import convert, measures
 from cabaz.grocery.products import Product
 from cabaz.grocery.review.pack import ZERO, Choice, Line, Option, Pack
 from cabaz.grocery.substitutes import Ranking, as_listed, queries, rank
+from cabaz.grocery.terms import terms
 from cabaz.grocery.text import fold
-from cabaz.grocery.traits import is_store_brand
+from cabaz.grocery.traits import facets, is_store_brand, read_traits
 from cabaz.grocery.values import BadInput, Declined
 from cabaz.grocery.words import singular
 from cabaz.runtime import Budget, Graph
@@ -67,10 +68,14 @@ async def find_replacement(basket: Basket, pack: Pack, old: Line, words: str) ->
         same_kind = names(line.but(item=query.split()[0]), old.product)
         alike = [" ".join([query, *queries(old.product)[-2:][0].split()[1:]])] if same_kind else []
         results = await _search(basket, dict.fromkeys([query, *alike]))
+        listed = as_listed(old.product, results)
+        if same_kind and listed.brand:
+            results |= await _search(basket, [f"{query} {listed.brand.lower()}"])
         named = [p for p in results.values() if names(line, p) and not objection(p, rules)]
-        # "Leite Mimosa" for a lactose-free milk is Mimosa's lactose-free one.
-        if like := rank(as_listed(old.product, results), old.quantity, named).pick:
-            return Found([like.product])
+        for candidates in (_changing_least(listed, line, named), named):
+            # "Leite Mimosa" for a lactose-free milk is Mimosa's lactose-free one.
+            if like := rank(listed, old.quantity, candidates).pick:
+                return Found([like.product])
         try:
             unlisted = ours - results.keys()  # sold out, as far as the search can tell
             found = await find_to_buy(basket, pack, line, other_than={old.pid, *unlisted})
@@ -83,6 +88,15 @@ async def find_replacement(basket: Basket, pack: Pack, old: Line, words: str) ->
     if not outcomes:
         raise failure
     return outcomes[0]
+
+
+def _changing_least(old: Product, line: ListLine, named: list[Product]) -> list[Product]:
+    """Return those of the old product's brand that bring no word, or flavour, beyond the line's."""
+    before, flavours = read_traits(old), facets()["flavour"].words.meanings
+    asked = terms(line.item or "")
+    expected = {*asked, *(w for w in before.content if not (flavours(asked) and flavours((w,))))}
+    traits = ((product, read_traits(product)) for product in named)
+    return [p for p, its in traits if its.brand == before.brand and expected >= {*its.content}]
 
 
 async def stand_ins(basket: Basket, product: Product, quantity: Decimal) -> Ranking:
