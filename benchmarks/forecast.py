@@ -13,7 +13,10 @@ from pathlib import Path
 from cabaz.app.order_history import draft_for
 from cabaz.grocery.vocabulary import vocabulary
 
-LIBRARIES = "import numpy, platformdirs, rapidfuzz, typer; from pydantic import BaseModel"
+LIBRARIES = (
+    "import charset_normalizer, numpy, platformdirs, rapidfuzz, typer;"
+    "from pydantic import BaseModel"
+)
 ON = date(2025, 1, 4)
 ROUNDS = 15
 

@@ -26,6 +26,7 @@ _YEARS = range(1990, 2200)
 _NOON = time(12)
 
 
+@lru_cache(maxsize=4096)
 def read_name(text: str) -> str:
     """Return a name with plain spaces and composed accents, which copying may have changed."""
     return re.sub(r"[\s\0]", " ", unicodedata.normalize("NFC", text).replace("\u200b", "")).strip()

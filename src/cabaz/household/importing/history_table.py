@@ -29,6 +29,7 @@ _TITLE_ROWS = 30
 _LONGEST_TITLE = 100
 _BLANKS = ("", "-", "n/a")
 _NEGATIVE = re.compile(r"(?:€ ?)?[-−–(] ?(?:€ ?)?[.,]?\d.*|.*\d ?€? ?-")
+_WHOLE = re.compile(r"(\d+)[.,]0")  # A spreadsheet may write order 7 as 7.0.
 _SWALLOWED_ROW = re.compile(r"\n.*\d[-/.]\d{1,2}[-/.]\d")
 # "cebola kg" is loose, and "arroz 1 kg" is not.
 _LOOSE = re.compile(r"(?<![\d ]) *\bkg\b", re.IGNORECASE)
@@ -135,9 +136,8 @@ def _with_clean_name(row: _Row) -> _Row:
     name = row.get("name")
     if len(name) > MAX_NAME_LENGTH or _SWALLOWED_ROW.search(name):
         raise row.fault("history.bad_name", name)
-    # A spreadsheet may write order 7 as 7.0.
-    numbers = {key: re.sub(r"^(\d+)[.,]0$", r"\1", row.get(key)) for key in _ID_COLUMNS}
-    return row._replace(cells=row.cells | numbers | {"name": read_name(name)})
+    numbers = {key: whole[1] for key in _ID_COLUMNS if (whole := _WHOLE.fullmatch(row.get(key)))}
+    return _Row(row.path, row.number, row.cells | numbers | {"name": read_name(name)})
 
 
 def _is_adjustment(row: _Row) -> bool:
