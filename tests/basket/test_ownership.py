@@ -273,3 +273,12 @@ async def test_an_approved_run_is_no_longer_so_once_a_later_one_undoes_its_cart(
     await we.run()
     await we.undo()
     assert (await we.report(first.run_id)).status == Status.SUPERSEDED
+
+
+async def test_rejecting_does_not_refill_an_approved_cart_that_the_person_emptied(we):
+    await we.run()
+    await we.approve()
+    we.store.cart.clear()
+    await we.run()
+    await we.reject()
+    assert not we.store.cart

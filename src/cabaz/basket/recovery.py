@@ -39,8 +39,14 @@ def _recall_approval(basket: Basket, claims: Claims) -> None:
     ended = next((run for run in runs if run.status in (Status.APPROVED, *WITHDRAWN)), None)
     pack = review_of(basket, ended.id).pack if ended and ended.status == Status.APPROVED else None
     if pack and pack.last_order == basket.memory.cycle().last_order:
-        unmoved = (x for x in pack.lines if x.pid in claims and claims[x.pid].theirs == x.theirs)
-        basket.memory.record(Approved({line.pid: line.in_cart for line in unmoved}))
+        unmoved = {
+            line.pid: line.in_cart
+            for line in pack.lines
+            if (claim := claims.get(line.pid))
+            and claim.theirs == line.theirs
+            and claim.moved_at in (None, line.moved_at)
+        }
+        basket.memory.record(Approved(unmoved))
 
 
 def _replay_journal(basket: Basket) -> None:
