@@ -81,6 +81,14 @@ async def test_a_sentence_of_several_clauses_is_taken_back_whole(seat):
     assert (draft(seat), seat.home.memory.rules()) == (before, [])
 
 
+async def test_a_rule_names_the_substitute_that_it_takes_out(we):
+    we.sells_out("tuna")
+    async with seated(we) as seat:
+        await seat.say("/run")
+        (shortage,) = seat.report.pack.choices_of("substitute")
+        assert f"Took out {shortage.picked.product.name}" in await seat.say("nunca compres atum")
+
+
 async def test_a_swap_keeps_the_amount(seat):
     await seat.say("o leite tem de ser sem lactose")
     milks = {name: amount for name, amount in draft(seat).items() if name.startswith("LEITE")}

@@ -187,11 +187,15 @@ async def set_amounts(
 
 def changes_between(before: Report, after: Report) -> list[Changed]:
     """Return how the amounts differ, as the work of the latest edit."""
-    lines = after.pack.lines if before.pack and after.pack else ()
+    old, new = before.pack, after.pack
+    if not (old and new):
+        return []
+    # A substitute that is no longer picked has no line at all.
+    products = {line.pid: line.product for line in (*old.lines, *new.lines)}
     return [
-        Changed(line.product, held, line.quantity, None, after.edits[-1].id)
-        for line in lines
-        if (held := _held(before.pack, line.product)) != line.quantity
+        Changed(product, held, new.quantity(pid), None, after.edits[-1].id)
+        for pid, product in products.items()
+        if (held := _held(old, product)) != new.quantity(pid)
     ]
 
 
