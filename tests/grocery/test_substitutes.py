@@ -121,6 +121,14 @@ def test_cheaper_saves_by_price_and_not_by_being_other_or_less():
     assert cheaper_equivalents(MILK, Decimal(1), [SKIMMED, DEARER, smaller]) == ()
 
 
+def test_one_large_tin_is_no_saving_on_three_small_ones():
+    ours = product("COGUMELOS PRADO LAMINADOS 185(105)G", "1.20", brand="PRADO")
+    small = product("COGUMELOS AUCHAN LAMINADOS 185(105)G", "0.80", brand="AUCHAN")
+    large = product("COGUMELOS AUCHAN LAMINADOS 560(315)G", "1.90", brand="AUCHAN")
+    offers = cheaper_equivalents(ours, Decimal(3), [large, small])
+    assert [offer.product for offer in offers] == [small]
+
+
 def test_cheaper_equivalents_come_biggest_saving_first_and_within_the_rules():
     cheapest = product("LEITE VALE MEIO GORDO 1L", "0.62", brand="VALE")
     found = [OWN_BRAND, GOAT.but(price=Decimal("0.6")), cheapest]

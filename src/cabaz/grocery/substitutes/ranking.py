@@ -30,6 +30,7 @@ _FAIR_SURPLUS = 1.6  # times the amount wanted
 _SMALL_OUTLAY = 10  # euros on the line, which excuse a bigger surplus
 _PORTION = Decimal("0.33")  # litres or kilos that one person finishes at once
 _LEAST_SAVING = Decimal("0.10")  # euros, and share of the line
+_LARGER_TIN = 2  # times the original's size
 _LEAST_AMOUNT = 0.8  # of the original's, in a cheaper equivalent
 
 
@@ -125,9 +126,19 @@ def cheaper_equivalents(
             and (conversion.cost_difference or 0) <= -least
             and (conversion.price_ratio or 1) <= 1 - _LEAST_SAVING
             and (conversion.amount_ratio or 0) >= _LEAST_AMOUNT
+            and not _is_a_much_larger_tin(original, each.comparison.product)
         ):
             savings.append(each.offer)
     return tuple(sorted(savings, key=lambda offer: (offer.cost_difference, offer.product.pid)))
+
+
+def _is_a_much_larger_tin(original: Product, candidate: Product) -> bool:
+    """An open tin does not keep, so one large one saves nothing on three small ones."""
+    ours, theirs = read_size(original.name), read_size(candidate.name)
+    if not (ours and theirs and ours.unit == theirs.unit):
+        return False
+    tinned = ours.drained or read_traits(original).has("keeping", "preserved")
+    return bool(tinned) and theirs.amount / theirs.packs > _LARGER_TIN * ours.amount / ours.packs
 
 
 def _is_irreplaceable(original: Product, rules: Sequence[Rule]) -> bool:
