@@ -116,6 +116,10 @@ def test_the_search_gets_the_shops_words():
         ("6 iogurtes", product("iogurte natural 1kg"), None, "1"),
         ("12 litros de leite", product("leite magro 6x1l"), None, "2"),
         ("2 packs leite", product("leite magro 1l"), Decimal(6), "12"),
+        ("20 camarões", product("camarão cru kg", weighed=True), None, "0.5"),
+        ("8 cogumelos", product("cogumelos brancos 300g"), None, "1"),
+        ("15 tomates cherry", product("tomate auchan cherry 250g"), None, "1"),
+        ("4 postas de bacalhau", product("bacalhau demolhado posta 800g"), None, "1"),
     ],
 )
 def test_conversions_are_visible(text, sold, usual, quantity):
@@ -127,5 +131,6 @@ def test_conversions_are_visible(text, sold, usual, quantity):
 def test_plain_and_implausible_amounts():
     napkins = product("guardanapos 100un")
     assert quantity_for(parse_line("2 guardanapos"), napkins, None).quantity == 2
+    assert quantity_for(parse_line("2 cogumelos"), product("cogumelos 300g"), None).quantity == 2
     assert quantity_for(parse_line("guardanapos"), napkins, Decimal(3)).quantity == 3
     assert quantity_for(parse_line("500 kg arroz"), product("arroz 1kg"), None).doubtful

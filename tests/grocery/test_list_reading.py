@@ -38,6 +38,7 @@ def test_the_lines_that_were_once_misread(shared):
         ("fraldas tamanho 3 toalhitas gel de banho", "fraldas tamanho 3|toalhitas|gel de banho"),
         ("iogurte morango feijão manteiga pão", "iogurte morango|feijão manteiga|pão"),
         ("falta sal e também vinagre ah e alface", "sal|vinagre|alface"),
+        ("mel vírgula canela", "mel|canela"),
         ("2 leites 6 ovos", "leites|ovos"),
         ("mel + canela / chá", "mel|canela|chá"),
         ("1 chávena e meia de leite", "leite"),
@@ -102,8 +103,36 @@ def test_a_chat_gives_its_shopping_and_names_the_rest():
 
 
 @pytest.mark.parametrize(
+    ("messages", "wanted"),
+    [
+        ("traz natas|esquece as natas", []),
+        ("não se esqueçam das natas", [("natas", None)]),
+        ("falta azeite|já comprei azeite no mercado", []),
+        ("traz 4 robalos|afinal são 6 robalos", [("robalos", 6)]),
+        ("leite 6|leite afinal 12", [("leite", 12)]),
+        ("esquece isso, mel e sal", [("mel", None), ("sal", None)]),
+        ("6 ovos|afinal mais 6 ovos", [("ovos", 6), ("ovos", 6)]),
+        ("o arroz está quase no fim|não, é amanhã", [("arroz", None)]),
+    ],
+)
+def test_second_thoughts_in_a_chat(messages, wanted):
+    chat = "\n".join(f"03/01/27, 09:10 - Ana: {message}" for message in messages.split("|"))
+    lines = parse_list(chat).open_lines
+    assert [(line.item, line.quantity) for line in lines if line.quantity != 0] == wanted
+
+
+def test_the_title_of_a_recipe_is_not_bought():
+    recipe = "Tarte de maçã\nIngredientes:\n3 maçãs"
+    assert (items(recipe), parse_list(recipe).conversation) == (["maçãs"], ["Tarte de maçã"])
+    assert items("leite\npão\nIngredientes:\n3 maçãs") == ["leite", "pão", "maçãs"]
+
+
+@pytest.mark.parametrize(
     ("text", "item", "quantity"),
     [
+        ("9 folhas de lasanha", "folhas de lasanha", None),
+        ("8 euros de fiambre", "fiambre", None),
+        ("leite 0,89 x6", "leite", 6),
         ("6 dentes de alho picados", "alho", None),
         ("dentes de alho", "alho", None),
         ("alho 3 dentes", "alho", None),

@@ -23,6 +23,8 @@ def is_noise(words: str) -> bool:
 def is_conversation(message: str) -> bool:
     """Whether a chat message is a sentence that asks for nothing and names nothing to buy."""
     read, letters = read_item(message), shadow(message.lower())
+    if is_noise(read.item):  # "não, é peixe"
+        return True
     if read.kind != "product" or read.quantity == 0 or is_product(message):
         return False
     if lexicon().things.intersection(read_words(read.item)):

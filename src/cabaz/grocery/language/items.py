@@ -14,9 +14,10 @@ _BRACKETS = re.compile(r" ?[(\[]([^()\[\]]*)(?:[)\]]|$)")
 _BREAK = re.compile(r" ?(?:(?<!\d),|,(?!\d)|;| -+>? | => | // |: |[?!]+ |\.\.+ ) ?")
 _PRICE_OR_LINK = re.compile(
     r" ((?:(?:at[ée]|m[áa]x\.?|a) )?(?:\d+(?:[.,]\d\d?)? ?(?:€|eur(?:os?)?\b)|€ ?\d+(?:[.,]\d\d?)?"
-    r"|(?<!x )\d{1,3}[.,]\d\d(?= ?(?:$|/|cada\b)))(?: ?/ ?\w+| cada)?|https?://\S+)"
+    r"|(?<!x )\d{1,3}[.,]\d\d(?= ?(?:$|/|cada\b|x ?\d)))(?: ?/ ?\w+| cada)?|https?://\S+)"
 )
 _COUNT_AND_PRICE = re.compile(r" (\d{1,2}) ?x (\d{1,3}[.,]\d\d(?: ?€)?)$")  # as on a receipt
+_WORTH = re.compile(r"^(\d+(?:[.,]\d\d?)? ?(?:€|eur(?:os?)?)) de (.+)")  # "5€ de fiambre"
 _SHORT_NO = re.compile(r"\b[nñ](?= (?:compr|traz|trag|precis|[eé] precis|h[aá] |temos|esque))")
 
 Kind = Literal["product", "dish", "unnamed", "conversation"]
@@ -89,6 +90,7 @@ def _kind(words: str, remarks: list[str]) -> Kind:
 
 def _split_remarks(words: str) -> tuple[str, list[str]]:
     """The item with its amount, and whatever else was said."""
+    words = re.sub(r"(?<=\w),? afinal(?= \d+$)", "", _WORTH.sub(r"\2 \1", words))
     asides = [aside.strip() for aside in _BRACKETS.findall(words)]
     words = _COUNT_AND_PRICE.sub(r" x\1 \2", _BRACKETS.sub("", words)).strip()
     said = asides + _PRICE_OR_LINK.findall(words)

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from decimal import Decimal
+from itertools import pairwise
 from typing import Any, Self
 
 from cabaz.grocery.language.amounts import shadow, split_amount
@@ -24,6 +25,7 @@ LONGEST_PLAUSIBLE = 100
 """More open lines than this, with no tick marks, are a checklist that lost them."""
 
 _NUMBERING = re.compile(r"\s*(\d{1,4})(?: ?[-–:]\s*|\s+)(?=\S)")
+_INSTEAD = re.compile(r"\bafinal\b(?!.*\bmais\b)", re.IGNORECASE)
 _LABEL = re.compile(r"([^\W\d][^:,;()]{0,30}): (?=\S)")
 
 
@@ -142,7 +144,12 @@ def _read_lines(written: list[str], marked: list[Marked]) -> Iterator[ListLine]:
     labels = Counter(found[1] for marks in marked if (found := _LABEL.match(marks.words)))
     heading: str | None = None
     section: dict[str, object] = {}
-    for text, marks in zip(written, marked, strict=True):
+    titles = _recipe_titles(marked)
+    for place, (text, marks) in enumerate(zip(written, marked, strict=True)):
+        if place in titles:
+            heading = marks.words
+            yield ListLine(text=text, kind="conversation")
+            continue
         if _is_heading(marks):
             yield ListLine(text=text, ticked=marks.ticked)
             section = _section(marks.words)
@@ -162,6 +169,21 @@ def _read_lines(written: list[str], marked: list[Marked]) -> Iterator[ListLine]:
             if len(things) > 1:
                 line = line.but(text=thing, part=part, whole=text)
             yield line if marks.boxed or not line.item else line.but(**section)
+
+
+def _recipe_titles(marked: list[Marked]) -> set[int]:
+    """The places of lines like "Bolo de iogurte" that stand alone above "Ingredientes"."""
+    filled = [place for place, marks in enumerate(marked) if marks.words]
+    return {
+        place
+        for place, below in pairwise(filled)
+        if pattern("ingredient(?:es|s)(?: \\(.*| para \\d.*)?").fullmatch(
+            _bare(marked[below].words)
+        )
+        and (place == 0 or not marked[place - 1].words)
+        and not (marked[place].boxed or _is_heading(marked[place]))
+        and read_item(marked[place].words).quantity is None
+    }
 
 
 def _is_talk(marks: Marked) -> bool:
@@ -187,8 +209,12 @@ def _split_label(words: str, labels: Counter[str]) -> tuple[str | None, str]:
 
 
 def _with_second_thoughts(lines: list[ListLine]) -> list[ListLine]:
-    """In a chat, a later "já comprei o pão" or "afinal não" settles the earlier "pão"."""
+    """In a chat, a later "já comprei o pão" or "afinal não" settles the earlier "pão".
+
+    "Afinal são 6 pães" takes the place of an earlier amount, and does not add to it.
+    """
     settled: dict[tuple[str, ...], ListLine] = {}
+    corrected: set[tuple[str, ...]] = set()
     result = []
     for line in reversed(lines):
         words = tuple(read_words(line.item or ""))
@@ -196,6 +222,10 @@ def _with_second_thoughts(lines: list[ListLine]) -> list[ListLine]:
             settled.setdefault(words, line)
         elif line.item and (later := settled.get(words)):
             line = line.but(ticked=later.ticked, quantity=later.quantity, unit=later.unit)
+        elif words in corrected:
+            line = ListLine(text=line.text, part=line.part, whole=line.whole, kind="conversation")
+        elif line.quantity and _INSTEAD.search(line.whole or line.text):
+            corrected.add(words)
         result.append(line)
     return result[::-1]
 

@@ -35,6 +35,8 @@ def read_ingredient(words: str) -> Ingredient:
         or take(r"^(?P<said><portion>) de ")
         or take(rf" (?P<said>{_NUMBER} {_SPOONFUL})$")
     )
+    if measured and "folha" in remarks[-1] and pattern("<in_sheets>").match(words):
+        words = f"folhas de {words}"
     take(rf"^(?P<said><part_of_fruit>) de (?={_NUMBER} )")
     take(rf"(?<=\w) (?P<said>ou {_NUMBER} ?(?:k?g|gr|[mcd]?l))(?= de )")
     words = re.sub(r"^(\d+) (?:gemas?|claras?)(?: de ovos?)?$", r"\1 ovos", " ".join(words.split()))

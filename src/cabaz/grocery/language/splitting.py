@@ -106,7 +106,8 @@ def _joined_things(clause: str) -> list[str]:
     for join, end in zip(joins, ends, strict=False):
         before, after = clause[start : join.start()], clause[join.end() : end]
         opening, ending = before[:_CONTEXT], before[-_CONTEXT:]
-        if _only_opens(opening) or not after.strip():
+        is_a_verb = clause[join.start() : join.end()].lower() == " é "
+        if is_a_verb or _only_opens(opening) or not after.strip():
             continue
         if join[0] in (" e ", " & "):
             # Unknown words after these may describe the thing before: "suave e resistente".

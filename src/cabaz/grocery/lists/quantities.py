@@ -17,6 +17,7 @@ _PIECE = Decimal("0.2")
 _PORTION = Decimal("0.5")
 _HEAVIEST_PIECE = Decimal("1.5")  # times the typical weight
 _SLICE = Decimal("0.02")
+_SMALL_PIECE, _FEW = Decimal("0.025"), 3
 _NEAR_ENOUGH = Decimal("0.2")  # of a pack: 1 kg in packs of 900 g is one pack
 _UNKNOWN_SIZE = 2  # it may as well be twice what was asked for
 _MOST_PACKS, _MOST_KILOS, _MOST_EUROS = 24, 6, 75
@@ -133,6 +134,10 @@ def _packs(
         packs = Decimal(ceil(asked / inside))
         return packs, reason("list.pieces_as_packs", count=asked, each=inside, packs=packs)
     piece = _SLICE if line.unit == "fatia" else _piece_weight(product)
+    if line.unit == "posta":
+        piece = Decimal(lexicon().piece_grams["posta",]) / 1000
+    elif line.unit == "un" and piece and piece <= _SMALL_PIECE and asked <= _FEW:
+        piece = None  # nobody buys two mushrooms
     if piece and size and size.unit == "kg" and line.unit in ("un", "fatia", "cabeça", "posta"):
         loose = line.unit == "fatia" or (size.drained is None and size.amount >= 2 * piece)
         if loose:  # five onions, sold in bags of a kilo
@@ -157,7 +162,7 @@ def _counts_pieces(asked: Decimal, line: ListLine, product: Product, size: Size)
     if line.unit not in ("un", "rolo", "saqueta", "fatia", "barra", "posta", None):
         return False
     counted = lexicon().counted.intersection(read_words(product.name)[:1])
-    return line.unit != "un" or bool(counted) or asked > 3 or asked >= _pieces_inside(size)
+    return line.unit != "un" or bool(counted) or asked > _FEW or asked >= _pieces_inside(size)
 
 
 def _bundle(size: Size | None, usual: Decimal | None) -> int | None:
@@ -170,10 +175,10 @@ def _bundle(size: Size | None, usual: Decimal | None) -> int | None:
 def _piece_weight(product: Product) -> Decimal | None:
     known = lexicon()
     words = [word for word in read_words(product.name) if word not in known.ignored]
-    if known.other_things.get(words[0] if words else "", frozenset()) & set(words):
-        grams = known.piece_grams.get(tuple(words[:2]))  # tinned tomato has no pieces
-    else:
-        grams = known.piece_grams.get(tuple(words[:1]))
+    head, *rest = words or [""]
+    grams = next(filter(None, (known.piece_grams.get((head, word)) for word in rest)), None)
+    if not grams and known.other_things.get(head, frozenset()).isdisjoint(rest):
+        grams = known.piece_grams.get((head,))  # tinned tomato has no pieces
     return Decimal(grams) / 1000 if grams else None
 
 
