@@ -35,6 +35,10 @@ def contains(product: Product, substance: str) -> bool:
         return bool(traits.realm == realm)
     if not is_food(product) or traits.kind in kind_set(table.get("except", "")):
         return False
+    if any(contains(product, other) for other in table.get("apart_from", ())):
+        return False
+    if any(contains(product, other) for other in table.get("includes", ())):
+        return True
     unless = set(table.get("unless", ()))
     if traits.kind in kind_set(table.get("recipes", "")):
         unless.discard("plant.plant")
@@ -46,13 +50,12 @@ def contains(product: Product, substance: str) -> bool:
         telling.meanings(spared.remove(words)) for words in (traits.words, unbranded)
     ):
         return True
-    # Only a shelf's first words count: "caldo de carne, peixe e legumes" proves no fish.
-    shelved = any(
-        segment[: len(shelf)] == shelf
-        for segment in traits.shelf
-        for shelf in _shelves(table.get("shelves", ""))
+    shelved, apart = (_is_on(traits, table.get(key, "")) for key in ("shelves", "other_shelves"))
+    usually = (
+        (shelved and not apart)
+        or traits.kind in kind_set(table.get("kinds", ""))
+        or bool(_listed(table.get("hints", "")).meanings(traits.words))
     )
-    usually = shelved or traits.kind in kind_set(table.get("kinds", ""))
     return usually and not spared.meanings(unbranded)
 
 
@@ -62,6 +65,11 @@ def is_food(product: Product) -> bool:
     if traits.realm is None:
         return word_set("diets", "makers_of_goods").isdisjoint(traits.words)
     return traits.realm == "food"
+
+
+def _is_on(traits: Traits, shelves: str) -> bool:
+    """Only a shelf's first words count: "caldo de carne, peixe e legumes" proves no fish."""
+    return any(part[: len(shelf)] == shelf for part in traits.shelf for shelf in _shelves(shelves))
 
 
 def _has_any(traits: Traits, features: Iterable[str]) -> bool:
