@@ -197,6 +197,14 @@ async def test_a_large_amount_holds_once_confirmed_or_repeated(we):
     assert await learned(we) == {("amount", pid_of("milk")), ("amount", pid_of("rice"))}
 
 
+async def test_an_amount_of_weighed_goods_is_told_in_kilos(we):
+    await shop(we, changes={"bananas": "2"})
+    (lesson,) = (await we.run()).comparison.lessons
+    assert "2 kg from now on, not 1.2 kg" in english.say(lesson.in_words)
+    async with we.open() as home:
+        assert "is 1 kg." in english.say(*rules.add_rule(home, "amount", "1 kg de bananas").account)
+
+
 async def test_a_stated_amount_outlasts_one_exception(we):
     await we.run()
     async with we.open() as home:

@@ -41,6 +41,14 @@ async def test_a_rule_stored_as_typed_bites_and_is_listed_as_it_is_read(we):
     ]
 
 
+async def test_a_diet_keeps_its_exception_and_names_what_it_does_not_know(we):
+    said = await state(we, "diet", "paleo e vegetariano, mas comemos atum")
+    assert "Not used: “paleo”" in said
+    assert await listed(we) == [
+        "Every automatic choice suits this diet: vegetarian, except for atum."
+    ]
+
+
 async def test_always_and_a_fixed_amount_shape_the_draft(new_household):
     store = small_store(orders=8)
     store.orders.append(order(store, 400, {"butter": 1}))
@@ -55,6 +63,16 @@ async def test_always_and_a_fixed_amount_shape_the_draft(new_household):
     await state(we, "diet", "vegan")
     await we.run()
     assert not we.has("butter")
+
+
+async def test_one_rule_may_name_several_products_and_what_it_cannot_use(we):
+    await we.run(dry_run=True)
+    said = await state(we, "always", "comprar sempre 4 leites e arroz, mas só no verão")
+    assert "in this amount: 4. Put ARROZ" in said
+    assert "Not used: “mas só no verão”" in said
+    assert "“branco” means LEITE" in await state(
+        we, "means", "quando digo branco quero dizer leite"
+    )
 
 
 async def test_a_word_is_taught_to_mean_one_of_our_products(we):

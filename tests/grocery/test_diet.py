@@ -69,6 +69,16 @@ def test_cows_milk_badged_vegan_is_still_dairy():
         ("no-alcohol", "CERVEJA 6X33CL", "CERVEJA 0,0% 6X33CL"),
         ("no-alcohol", "VINHO SOLAR VELHO 75CL", "VINAGRE DE VINHO 250ML"),
         ("sugar-free", "REFRIGERANTE LARANJA 1L", "REFRIGERANTE LARANJA ZERO 1L"),
+        ("vegetarian", "PIZZA ROYALE 350G", "PIZZA MARGHERITA 350G"),
+        ("vegetarian", "POSTA DE CHERNE KG", "BIFE DE SEITAN 200G"),
+        ("vegetarian", "SALAME FATIAS 100G", "SALAME DE CHOCOLATE 300G"),
+        ("vegetarian", "FILETES DE DOURADA 200G", "LINHAÇA MOÍDA DOURADA 250G"),
+        ("vegetarian", "ARROZ DE PATO 300G", "VINHO TINTO QUINTA DO PATO 75CL"),
+        ("no-pork", "PIZZA QUEIJO E SALAME 350G", "PIZZA DE FRANGO 350G"),
+        ("no-pork", "FOLHADO DE SALSICHA 100G", "FOLHADO DE SALSICHA DE PERU 100G"),
+        ("shellfish-free", "MIOLO DE VIEIRAS 200G", "BOLACHA VIEIRA MARIA 200G"),
+        ("dairy-free", "CAFÉ COM LEITE 16 CÁPSULAS", "FEIJÃO MANTEIGA 420G"),
+        ("gluten-free", "CUP NOODLES GALINHA 65G", "NOODLES DE ARROZ 250G"),
         ("caffeine-free", "CAFÉ MOÍDO 250G", "CAFÉ MOÍDO DESCAFEINADO 250G"),
     ],
 )
@@ -138,6 +148,26 @@ MILK, FREE_MILK = "LEITE MEIO GORDO 1L", "LEITE SEM LACTOSE 1L"
         ("M&M's", ["DRAGEIAS M&M'S 200G"], ["OVOS M 12UN"]),
         ("jam", ["DOCE DE MORANGO 280G"], ["GOMAS 250G", "BATATA DOCE KG"]),
         ("limão", ["LIMÃO KG"], ["DETERGENTE LOIÇA LIMÃO 1L"]),
+        ("vegan exceto mel", [MILK, "IOGURTE COM MEL 125G"], ["MEL 500G", "MAIONESE VEGAN 250ML"]),
+        ("somos vegetarianos, mas comemos peixe", ["FRANGO KG"], ["PESCADA KG"]),
+        ("sem lactose (manteiga pode), kiwi", [MILK, "KIWI KG"], ["MANTEIGA 250G"]),
+        ("sem lactose exceto queijo e manteiga", [MILK], ["QUEIJO 200G", "MANTEIGA 250G"]),
+        ("porco não, vaca sim", ["CARNE PICADA MISTA 500G"], ["BIFE DE NOVILHO KG"]),
+        ("sem glúten, pode ser bio", ["ESPARGUETE BIO 500G"], [MILK]),
+        ("não só porco mas também kiwi", ["BACON 150G", "KIWI KG"], [MILK]),
+        ("sem lactose, só o leite", [MILK], [FREE_MILK]),
+        ("no fish but tuna is ok", ["PESCADA KG"], ["ATUM 120G"]),
+        ("peixe exceto atum; kiwi", ["PESCADA KG", "KIWI KG"], ["ATUM 120G"]),
+        ("carne só frango ou peru", ["BACON 150G"], ["FRANGO KG", "BIFE DE PERU KG"]),
+        ("só comemos carnes brancas", ["BACON 150G"], ["FRANGO KG"]),
+        ("só café Delta ou Nicola, porco", ["CAFÉ SICAL 250G", "BACON 150G"], ["CAFÉ NICOLA 250G"]),
+        ("comemos de tudo menos peixe", ["PESCADA KG"], [MILK]),
+        ("peixe congelado", ["PESCADA CONGELADA KG"], ["PESCADA KG", "ERVILHA CONGELADA 1KG"]),
+        ("água com gás", ["ÁGUA COM GÁS 1L"], ["ÁGUA MINERAL 1.5L", "ÁGUA SEM GÁS 1.5L"]),
+        ("leite de vaca", [MILK], ["BEBIDA DE AVEIA 1L"]),
+        ("sem glúten para a Ana", ["ESPARGUETE 500G"], [MILK]),
+        ("o Rui é alérgico a nozes, a Ana a kiwi", ["NOZES KG", "KIWI KG"], [MILK]),
+        ("a lactose faz-me mal", [MILK], [FREE_MILK]),
         ("pizza de queijo e fiambre", ["PIZZA QUEIJO E FIAMBRE 300G"], ["FIAMBRE 200G"]),
     ],
 )
@@ -149,6 +179,23 @@ def test_a_stored_rule_is_read_as_a_person_means_it(kind, words, banned, allowed
 @pytest.mark.parametrize("words", ["o Rui é celíaco", "a miúda é intolerante ao glúten"])
 def test_whoever_a_rule_concerns_is_not_banned(words):
     assert read_restrictions(words).parts == (Diet("gluten-free"),)
+
+
+@pytest.mark.parametrize("diet", DIETS)
+def test_a_diet_with_exceptions_is_read_back_from_what_is_stored(diet):
+    stored = Diet(diet, ("bolo de anos", "kiwi"))
+    assert read_restrictions(stored.subject, as_diet=True).parts == (stored,)
+
+
+def test_what_is_allowed_is_never_banned():
+    assert read_restrictions("só frango e peru") == ((), ("frango", "peru"))
+
+
+def test_a_shelf_that_two_things_share_proves_neither():
+    baking = "alimentação/mercearia/leite-condensado-e-preparado-para-bolos"
+    assert not objection(product("FERMENTO 100G", category=baking), rules("diet", "dairy-free"))
+    lamb = product("PÁ DE BORREGO KG", category="alimentação/congelados/carne/porco-e-borrego")
+    assert not objection(lamb, rules("diet", "no-pork"))
 
 
 def test_a_shelf_is_evidence_where_the_name_says_nothing():

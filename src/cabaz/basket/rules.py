@@ -13,7 +13,15 @@ from cabaz.basket.search import our_products, search_ours
 from cabaz.grocery.diet import objection, restrictions
 from cabaz.grocery.forecast import is_purchase
 from cabaz.grocery.language.english import in_shop_words
-from cabaz.grocery.language.rules import DIETS, Ban, Diet, read_diet, read_restrictions
+from cabaz.grocery.language.rules import (
+    DIETS,
+    Ban,
+    Diet,
+    read_diet,
+    read_restrictions,
+    tells_of_an_allergy,
+)
+from cabaz.grocery.language.splitting import split_things
 from cabaz.grocery.language.words import starts_with_product
 from cabaz.grocery.lists import names, parse_line, quantity_for
 from cabaz.grocery.products import Product
@@ -29,7 +37,14 @@ StatedKind = Literal[
 ]
 LONGEST_SUBJECT = 200
 _NAMED_PRODUCTS = 5
-_MEANS = re.compile(r" ?(?:=|:|->|→) ?| (?:quer dizer|significa|é|são|means?|is) ", re.IGNORECASE)
+_MEANS = re.compile(
+    r" ?(?:=|:|->|→) ?|,? (?:quero? dizer|significa|é|são|(?:(?:I|we) )?means?|is) ", re.IGNORECASE
+)
+_WHEN_I_SAY = re.compile(
+    r"^(?:quando (?:eu )?(?:escrevo|escrevemos|digo|dizemos)|when (?:I|we) (?:say|write)|by) ",
+    re.IGNORECASE,
+)
+_ALWAYS = re.compile(r"(?<!de )\b(?:sempre|always)\b ?", re.IGNORECASE)
 
 
 class Understood(Value):
@@ -77,9 +92,10 @@ def read_rule(basket: Basket, kind: StatedKind, words: str) -> Understood:
     today = basket.clock.now().astimezone(LISBON).date()
     if kind in ("never", "diet"):
         return _read_restrictions(basket, kind, words, today)
-    rule = _read_meaning(basket, words, today) if kind == "means" else None
-    rule = rule or _read_product_rule(basket, kind, words, today)
-    return Understood(rules=(rule,), account=(in_words(rule),))
+    if kind == "means":
+        rule = _read_meaning(basket, words, today)
+        return Understood(rules=(rule,), account=(in_words(rule),))
+    return _read_product_rules(basket, kind, words, today)
 
 
 def in_words(rule: Rule) -> Reason:
@@ -87,7 +103,9 @@ def in_words(rule: Rule) -> Reason:
     if rule.kind in ("never", "diet") and not rule.pid:
         return _restrictions_in_words(rule)
     code = "always_amount" if rule.kind == "always" and rule.quantity else rule.kind
-    amount = {"quantity": rule.quantity} if rule.quantity else {}
+    amount: dict[str, str | Decimal] = (
+        {"quantity": rule.quantity, "unit": rule.unit} if rule.quantity else {}
+    )
     return reason(
         f"rule.{code}", subject=rule.subject, other=rule.other or "", on=rule.on, **amount
     )
@@ -127,11 +145,17 @@ def _read_restrictions(basket: Basket, kind: str, words: str, today: date) -> Un
         return Understood(rules=(rule,), account=(in_words(rule),))
     parts, unused = read_restrictions(words, as_diet=kind == "diet")
     if kind == "diet":
-        parts = tuple(_as_diet(part) for part in parts)
+        read = {part: _as_diet(part, is_allergy=tells_of_an_allergy(words)) for part in parts}
+        parts = tuple(filter(None, read.values()))
+        unknown = [part.subject for part, known in read.items() if not known]
+        if unknown and not parts:
+            diets = " ".join(f"diet.{each}" for each in DIETS)
+            raise BadInput("rule.unknown_diet", words=", ".join(unknown), diets=diets)
+        unused = (*unused, *unknown)
     if not parts:
         raise BadInput("rule.names_nothing", words=words)
     rules = tuple(
-        Rule(kind="diet", subject=part.key, on=today)
+        Rule(kind="diet", subject=part.subject, on=today)
         if isinstance(part, Diet)
         else Rule(kind="never", subject=part.subject, on=today)
         for part in parts
@@ -142,16 +166,13 @@ def _read_restrictions(basket: Basket, kind: str, words: str, today: date) -> Un
     return Understood(rules=rules, account=(*account, reason("rule.no_allergy_check")))
 
 
-def _as_diet(part: Diet | Ban) -> Diet | Ban:
-    """Accept a food to avoid as a diet, and refuse the name of a diet that cabaz does not know."""
+def _as_diet(part: Diet | Ban, *, is_allergy: bool) -> Diet | Ban | None:
+    """Accept a food to avoid as a diet. None for the name of a diet that cabaz does not know."""
     if isinstance(part, Diet) or part.exceptions or substance_named(part.words):
         return part
     if diet := read_diet("".join(part.words.partition("sem ")[1:])):  # "leite sem lactose"
         return Diet(diet)
-    if starts_with_product(in_shop_words(part.words)):
-        return part
-    diets = " ".join(f"diet.{each}" for each in DIETS)
-    raise BadInput("rule.unknown_diet", words=part.words, diets=diets)
+    return part if is_allergy or starts_with_product(in_shop_words(part.words)) else None
 
 
 def _restrictions_in_words(rule: Rule) -> Reason:
@@ -161,6 +182,9 @@ def _restrictions_in_words(rule: Rule) -> Reason:
     things = ", ".join(ban.subject for ban in bans)
     if not parts:
         return reason("rule.names_nothing", words=rule.subject)
+    if spared := [each for part in parts if isinstance(part, Diet) for each in part.exceptions]:
+        code = "rule.diet_except_and_never" if bans else "rule.diet_except"
+        return reason(code, subject=diets, other=", ".join(spared), things=things)
     if diets:
         return reason("rule.diet_and_never" if bans else "rule.diet", subject=diets, things=things)
     if len(bans) == 1 and bans[0].exceptions:
@@ -171,9 +195,20 @@ def _restrictions_in_words(rule: Rule) -> Reason:
     return reason("rule.never_kind" if is_kind else "rule.never_named", subject=things)
 
 
-def _read_product_rule(basket: Basket, kind: StatedKind, words: str, today: date) -> Rule:
-    ours, quantity = our_products(basket), None
-    line = parse_line(words)
+def _read_product_rules(basket: Basket, kind: StatedKind, words: str, today: date) -> Understood:
+    """Read a rule for each product, as in "sempre 6 leites e 12 ovos"."""
+    ours = our_products(basket)
+    is_a_name = any(fold(option.product.name) == fold(words) for option in ours)
+    things = [words] if is_a_name else split_things(_ALWAYS.sub("", words).strip() or words)
+    rules = tuple(_read_product_rule(ours, kind, thing, today) for thing in things)
+    account = [in_words(rule) for rule in rules]
+    if not is_a_name and (remarks := [r for thing in things if (r := parse_line(thing).remark)]):
+        account.append(reason("rule.not_used", words=", ".join(remarks)))
+    return Understood(rules=rules, account=tuple(account))
+
+
+def _read_product_rule(ours: list[Option], kind: StatedKind, words: str, today: date) -> Rule:
+    line, quantity = parse_line(words), None
     exact = [option for option in ours if fold(option.product.name) == fold(words)]
     found = exact or _bought(ours, line.item or words)
     if not found:
@@ -182,14 +217,17 @@ def _read_product_rule(basket: Basket, kind: StatedKind, words: str, today: date
     if kind in ("always", "amount") and line.quantity and not exact:
         amount = quantity_for(line, product, found[0].quantity)
         if amount.doubtful:
-            raise BadInput("rule.too_much", quantity=amount.quantity, name=product.name)
+            unit = " kg" if product.weighed else ""
+            raise BadInput("rule.too_much", quantity=amount.quantity, unit=unit, name=product.name)
         quantity = Decimal(f"{amount.quantity.normalize():f}")
-    if kind == "amount" and not quantity:
+    if (kind == "amount" and not quantity) or (kind == "always" and line.quantity == 0):
         raise BadInput("rule.which_amount")
-    return Rule(kind=kind, subject=product.name, pid=product.pid, quantity=quantity, on=today)
+    rule = Rule(kind=kind, subject=product.name, pid=product.pid, on=today)
+    return rule.but(quantity=quantity, weighed=product.weighed) if quantity else rule
 
 
 def _read_meaning(basket: Basket, words: str, today: date) -> Rule:
+    words = _WHEN_I_SAY.sub("", words)
     word, *rest = (part.strip(" \"'«»“”") for part in _MEANS.split(words, maxsplit=1))
     if not word or not rest or not rest[0]:
         raise BadInput("rule.which_meaning")

@@ -10,7 +10,7 @@ from cabaz.grocery.language.words import join_without, lexicon, read_words
 from cabaz.grocery.products import Product
 from cabaz.grocery.rules import Rule
 from cabaz.grocery.sizes import read_size, without_size
-from cabaz.grocery.substances import contains, is_food, substance_named
+from cabaz.grocery.substances import contains, group_named, is_food, substance_named
 from cabaz.grocery.terms import terms, word_set
 from cabaz.grocery.traits import is_store_brand, read_traits
 from cabaz.grocery.values import Reason, reason
@@ -39,13 +39,25 @@ def objection(product: Product, rules: Iterable[Rule]) -> Reason | None:
             return reason("diet.never", subject=rule.subject)
         for part in restrictions(rule):
             if isinstance(part, Diet):
-                if any(contains(product, substance) for substance in _table(part)["avoids"]):
+                if _breaks(part, product):
                     return reason("diet.unsuitable", diet=f"diet.{part.key}")
             elif covers(part.words, product) and not any(
                 covers(words, product) for words in part.exceptions
             ):
                 return reason("diet.never", subject=part.subject)
     return None
+
+
+def _breaks(diet: Diet, product: Product) -> bool:
+    """In "vegan exceto mel" honey is no longer avoided, but a honey yoghurt is still dairy."""
+    avoided, others = set(_table(diet)["avoids"]), []
+    for words in diet.exceptions:
+        if (substance := _substance(words)) in avoided:
+            avoided.discard(substance)
+        else:
+            others.append(words)
+    breaks = any(contains(product, substance) for substance in avoided)
+    return breaks and not any(covers(words, product) for words in others)
 
 
 def is_named(product: Product, pid: str | None, name: str | None) -> bool:
@@ -63,7 +75,7 @@ def is_about(rule: Rule, product: Product) -> bool:
 
 def covers(words: str, product: Product) -> bool:
     """Whether the words name the product, its brand, its shelf or one of its ingredients."""
-    if substance := substance_named(words) or substance_named(in_shop_words(words)):
+    if substance := _substance(words):
         return contains(product, substance)
     if terms(words) in _OWN_BRAND:
         return is_store_brand(product)
@@ -71,6 +83,10 @@ def covers(words: str, product: Product) -> bool:
         return True
     traits = read_traits(product)
     own = _words(f"{product.name} {product.brand or ''} {' '.join(product.labels)}")
+    first, _, rest = in_shop_words(words).partition(" ")
+    # "Peixe congelado" is any fish that is frozen, though few have "peixe" in their name.
+    if rest and group_named(first) and covers(first, product) and covers(rest, product):
+        return True
     for said in _readings(words):
         if len(said) == 1 and said <= word_set("diets", "only_as_kind"):
             kind = read_traits(Product(pid="", name=min(said))).kind
@@ -81,6 +97,10 @@ def covers(words: str, product: Product) -> bool:
         if said <= own | _words(traits.kind) or any(said == set(shelf) for shelf in traits.shelf):
             return True
     return False
+
+
+def _substance(words: str) -> str | None:
+    return substance_named(words) or substance_named(in_shop_words(words))
 
 
 @lru_cache(maxsize=1024)

@@ -34,8 +34,14 @@ class Rule(Value):
     other_pid: str | None = None
     quantity: Decimal | None = None
     """Packs, or kilos of a weighed product."""
+    weighed: bool = False
     learned: bool = False
     """Drawn from what the household did, rather than stated by them."""
+
+    @property
+    def unit(self) -> str:
+        """What follows its quantity in a sentence."""
+        return " kg" if self.weighed else ""
 
 
 def fixed_amount(product: Product, rules: Iterable[Rule]) -> Decimal | None:

@@ -48,7 +48,7 @@ class Lesson(Value):
         rule = self.rule
         code = f"learning.{rule.kind}" if self.holds else f"learning.{rule.kind}_{self.state}"
         amounts = {"drafted": self.drafted or ZERO, "quantity": rule.quantity or ZERO}
-        return reason(code, subject=rule.subject, other=rule.other or "", **amounts)
+        return reason(code, subject=rule.subject, other=rule.other or "", unit=rule.unit, **amounts)
 
 
 class Comparison(Value):
@@ -172,7 +172,7 @@ class _Changes:
             is_large = bought > _PARTY_FACTOR * drafted or (is_party and bought > drafted)
             is_exception = (is_large or product.pid in stated) and product.pid not in repeated
             yield Lesson(
-                rule=self.rule("amount", product).but(quantity=bought),
+                rule=self.rule("amount", product).but(quantity=bought, weighed=product.weighed),
                 state="asked" if is_exception else "learned",
                 drafted=drafted,
             )

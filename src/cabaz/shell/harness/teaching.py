@@ -86,6 +86,7 @@ async def standing_amount(turn: Turn, intent: Intent, *, kind: StatedKind) -> No
                 subject=product.name,
                 pid=product.pid,
                 quantity=held if wish.line.quantity else None,
+                weighed=product.weighed,
                 on=turn.home.clock.now().astimezone(LISBON).date(),
             )
             _save(turn, [rule], [rules.in_words(rule)])
