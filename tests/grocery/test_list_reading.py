@@ -57,6 +57,8 @@ def test_several_things_on_a_line(text, things):
     [
         "iogurte de morango e banana",
         "pizza fiambre e queijo",
+        "pão com passas e nozes",
+        "ravioli de ricota e espinafres",
         "bolachas de água e sal",
         "pizza 4 queijos",
         "leite sem lactose e sem glúten",

@@ -134,6 +134,9 @@ def _continues(before: str, after: str) -> bool:
         return False
     if words[-2] == "sem":
         return more[0] not in lexicon().things
+    if before.lower().split()[-2:-1] == ["com"]:  # "pão com passas e nozes"
+        ingredients = lexicon().flavours | lexicon().fillings
+        return {words[-1], more[0]} <= ingredients
     return describes(words[0], words[-1]) and describes(words[0], more[0])
 
 
