@@ -120,6 +120,8 @@ class Story(RuleBasedStateMachine):
         """What a write that was cut short left, where that is not what it asked for."""
         self.edited = set()
         """Lines that the person gave an amount in a review, which may be below their own."""
+        self.edited_early = set()
+        """Those of them that were edited before a run had a draft."""
         self.untellable = defaultdict(set)
         """Amounts that nobody could tell from no change, or from a write that was cut short."""
 
@@ -136,7 +138,8 @@ class Story(RuleBasedStateMachine):
             self.untellable[pid].add(held)
             self.store.edit_cart(pid, amount)
             self.theirs[pid] = self.approved[pid] = amount
-            self.edited.discard(pid)
+            if pid not in self.edited_early or report(self.home).pack:
+                self.edited.discard(pid)
 
     def empty_cart(self):
         for pid in list(self.store.cart):
@@ -304,6 +307,7 @@ class Story(RuleBasedStateMachine):
         why = None if count else why
         shown = editing.set_amount(self.home, None, from_an_old_order, amount, by="phone", why=why)
         self.edited.add(pid)
+        self.edited_early |= set() if shown.pack else {pid}
         if shown.pack and not product.weighed and shown.pack.line(pid).product.available:
             assert shown.pack.quantity(pid) == amount, "an edit was accepted and not made"
 
