@@ -21,6 +21,11 @@ class Screen:
         self.title = page.locator("h1")
         self.details = page.locator("#details")
 
+    async def follow(self, link):
+        """Follow a link, and wait for the new page's scripts."""
+        async with self.page.expect_navigation():
+            await self.page.get_by_role("link", name=link, exact=True).click()
+
     def button(self, name):
         return self.page.get_by_role("button", name=name, exact=True)
 

@@ -165,7 +165,7 @@ async def test_a_rule_from_the_review_can_be_deleted(we, serve, look):
     await screen.page.get_by_role("button", name="It will not be chosen again").click()
     await expect(screen.amount("coffee")).to_have_count(0)
 
-    await screen.page.get_by_role("link", name="Rules").click()
+    await screen.follow("Rules")
     await screen.page.get_by_label("Keep to a diet").select_option("vegan")
     await screen.page.locator("[data-kind=diet] button").click()
     await expect(screen.button("Delete")).to_have_count(2)

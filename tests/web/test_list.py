@@ -1,5 +1,7 @@
 """The standing list and the start form, in a real browser."""
 
+import asyncio
+
 from playwright.async_api import expect
 
 from cabaz.demo.catalogue import pid_of
@@ -12,7 +14,7 @@ async def test_two_people_write_one_list_and_a_top_up_buys_it(we, serve, look):
     served = await serve(we)
     laptop, phone = await look(served.link), await look(served.link, PHONE)
     for screen in laptop, phone:
-        await screen.page.get_by_role("link", name="List", exact=True).click()
+        await screen.follow("List")
     field = phone.page.get_by_label("Something to buy")
 
     await field.fill("2 lei")
@@ -26,13 +28,29 @@ async def test_two_people_write_one_list_and_a_top_up_buys_it(we, serve, look):
     await phone.page.locator("#lines li", has_text="pilhas").get_by_role("button").tap()
     await expect(laptop.page.locator("#lines li")).to_have_count(1)
 
-    await laptop.page.get_by_role("link", name="Start a new shop").click()
+    await laptop.follow("Start a new shop")
     await laptop.page.get_by_label("A top-up").check()
     await laptop.page.locator("#start .primary").click()
     await expect(laptop.page.locator("[data-do=approve]")).to_be_enabled()
     assert we.store.cart == {pid_of("milk"): 2}
     await laptop.page.locator("[data-do=approve]").click()
     await expect(phone.page.locator("#lines li")).to_have_count(0)
+
+
+async def test_what_is_typed_before_the_script_loads_gets_suggestions(we, serve, look):
+    await we.run()
+    served = await serve(we)
+    page, typed = (await look(served.link, PHONE)).page, asyncio.Event()
+
+    async def hold(route):
+        await typed.wait()
+        await route.continue_()
+
+    await page.route("**/list.js", hold)
+    await page.goto(f"{served.origin}/list", wait_until="commit")
+    await page.get_by_label("Something to buy").fill("lei")
+    typed.set()
+    await expect(page.locator("[data-suggestion]").first).to_contain_text("Leite")
 
 
 async def test_the_start_form_keeps_what_was_typed_until_a_cart_is_approved(we, serve, look):

@@ -157,6 +157,6 @@ async def test_the_command_works_behind_nginx_and_after_being_killed(we, look, t
             laptop = await look(link)
             await laptop.one_more("eggs")
             await expect(phone.amount("eggs")).to_have_text("4×")
-            await laptop.page.get_by_role("link", name="Share").click()
+            await laptop.follow("Share")
             await laptop.button("Revoke").click()
             await expect(phone.page.get_by_text("This device is not paired")).to_be_visible()

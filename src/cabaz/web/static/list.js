@@ -36,6 +36,7 @@ const suggest = debounced(async () => {
 }, 80);
 
 field.addEventListener("input", suggest);
+if (field.value) suggest(); // typed before this script had loaded
 
 // A one-line field would join the lines of a pasted list.
 field.addEventListener("paste", (event) => {
